@@ -17,6 +17,8 @@ EXERCISES = [
         {
             "You have the products, one for each pair. Now add them up.": lambda a, b: a * b,
             "You averaged the products. A dot product is their sum.": lambda a, b: (a * b).mean(),
+            "Multiply entry by entry first, and then add.": lambda a, b: a.sum() * b.sum(),
+            "That is the last product alone. Keep a running total.": lambda a, b: a[-1] * b[-1],
         },
     )
 ]

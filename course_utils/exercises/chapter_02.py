@@ -47,6 +47,12 @@ EXERCISES = [
             "You used the number of keys. d_k is their width, the last axis.": (
                 lambda q, k: (q @ k.mT / k.shape[-2] ** 0.5).softmax(-1)
             ),
+            "len(k) is the size of the first axis. d_k is the last, k.shape[-1].": (
+                lambda q, k: (q @ k.mT / len(k) ** 0.5).softmax(-1)
+            ),
+            "Right for one sentence, but not for a batch. Swap only the last two axes of k.": (
+                lambda q, k: (q @ k.transpose(0, 1) / q.shape[-1] ** 0.5).softmax(-1)
+            ),
             "Your weights sum to 1 down the columns: softmax is on the wrong axis.": (
                 lambda q, k: (q @ k.mT / q.shape[-1] ** 0.5).softmax(-2)
             ),

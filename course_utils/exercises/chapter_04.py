@@ -23,6 +23,11 @@ def _normalise(x: Tensor, dim: int | tuple[int, ...], eps: float, correction: in
     return (x - x.mean(dim, keepdim=True)) / (variance + eps).sqrt()
 
 
+def _by_std(x: Tensor, dim: int | tuple[int, ...], eps: float, correction: int = 0) -> Tensor:
+    return (x - x.mean(dim, keepdim=True)) / (x.std(dim, keepdim=True, correction=correction) + eps)
+
+
+_OUTSIDE = "eps goes inside the square root, with the variance."
 _UNBIASED = "Close. torch's var and std divide by n - 1 unless you pass correction=0."
 
 EXERCISES = [
@@ -37,6 +42,14 @@ EXERCISES = [
             "You averaged over the features, which is LayerNorm.": (
                 lambda x, eps: _normalise(x, -1, eps)
             ),
+            "You pooled the features too. Each has a mean and a variance of its own.": (
+                lambda x, eps: _normalise(x, (0, 1, 2), eps)
+            ),
+            "You divided by the variance. Divide by its square root.": (
+                lambda x, eps: (x - x.mean((0, 1))) / (x.var((0, 1), correction=0) + eps)
+            ),
+            _OUTSIDE: lambda x, eps: _by_std(x, (0, 1), eps),
+            f"{_UNBIASED} Also, {_OUTSIDE}": lambda x, eps: _by_std(x, (0, 1), eps, correction=1),
         },
     ),
     Exercise(
@@ -56,9 +69,11 @@ EXERCISES = [
             "eps is missing, so a constant row would divide by zero.": (
                 lambda x, g, b, eps: g * _normalise(x, -1, 0) + b
             ),
-            "eps goes inside the square root, with the variance.": (
+            _OUTSIDE: lambda x, g, b, eps: g * _by_std(x, -1, eps) + b,
+            f"{_UNBIASED} Also, {_OUTSIDE}": lambda x, g, b, eps: g * _by_std(x, -1, eps, 1) + b,
+            "The mean and variance have lost their last axis. Pass keepdim=True.": (
                 lambda x, g, b, eps: (
-                    g * (x - x.mean(-1, True)) / (x.std(-1, keepdim=True, correction=0) + eps) + b
+                    g * (x - x.mean(-1)) / (x.var(-1, correction=0) + eps).sqrt() + b
                 )
             ),
         },

@@ -43,6 +43,8 @@ EXERCISES = [
                 lambda *args: my_feed_forward(*args).relu()
             ),
             "The biases are missing.": lambda x, w, b, u, c: (x @ w).relu() @ u,
+            "The first bias is missing.": lambda x, w, b, u, c: (x @ w).relu() @ u + c,
+            "The second bias is missing.": lambda x, w, b, u, c: (x @ w + b).relu() @ u,
         },
     ),
     Exercise(
@@ -65,6 +67,12 @@ EXERCISES = [
             ),
             "The two LayerNorms each have a γ and a β.": lambda d, f: (
                 my_parameter_count(d, f) - 4 * d
+            ),
+            "You have half of the norms' parameters. There are two norms, each with a γ and a β.": (
+                lambda d, f: my_parameter_count(d, f) - 2 * d
+            ),
+            "The MLP's second layer has d_model biases, not d_ff.": (
+                lambda d, f: my_parameter_count(d, f) - d + f
             ),
             "Every linear layer has a bias too.": lambda d, f: my_parameter_count(d, f) - 5 * d - f,
             "That is the matrices alone. Add the biases and the norms.": (

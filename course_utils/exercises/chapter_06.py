@@ -43,6 +43,12 @@ EXERCISES = [
             "The exponent is 2i / d_model, and yours is half of that.": (
                 lambda n, d: _table(n, torch.arange(d) // 2)
             ),
+            "In the formula i counts pairs of columns. Yours counts columns: use column // 2.": (
+                lambda n, d: _table(n, torch.arange(d) * 2)
+            ),
+            "With an odd width, your last column is empty. It holds a sine.": (
+                lambda n, d: my_positions(n, d) * (torch.arange(d) < d // 2 * 2)
+            ),
             "Positions count from 0.": lambda n, d: my_positions(n + 1, d)[1:],
         },
     ),
@@ -52,6 +58,12 @@ EXERCISES = [
         {
             "You turned backwards. Check which term has the minus sign.": (
                 lambda s, c, a: my_advance(s, c, -a)
+            ),
+            "The new cosine needs the old sine, and you had already overwritten it.": (
+                lambda s, c, a: (new := my_advance(s, c, a)[0], my_advance(new, c, a)[1])
+            ),
+            "The first two arguments are a sine and a cosine already, not angles.": (
+                lambda s, c, a: (math.sin(s + a), math.cos(c + a))
             ),
             "Return the sine first, then the cosine.": lambda s, c, a: my_advance(s, c, a)[::-1],
         },

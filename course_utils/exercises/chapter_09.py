@@ -68,6 +68,9 @@ EXERCISES = [
                 lambda a, b: my_pack(["[SEP]", *a], b)
             ),
             "The second text ends with a [SEP] too.": lambda a, b: [x[:-1] for x in my_pack(a, b)],
+            "[CLS] and the two [SEP]s need segments too.": (
+                lambda a, b: (my_pack(a, b)[0], [0] * len(a) + [1] * len(b))
+            ),
             "The first [SEP] belongs to segment 0.": (
                 lambda a, b: (my_pack(a, b)[0], [0] * (len(a) + 1) + [1] * (len(b) + 2))
             ),

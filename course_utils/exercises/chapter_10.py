@@ -78,6 +78,7 @@ EXERCISES = [
         {
             "A tanh goes between the two layers.": lambda h, p, c: c(p(h[:, 0])),
             "You averaged the tokens. Take [CLS] alone.": lambda h, p, c: c(p(h.mean(1)).tanh()),
+            "Return the logits, before any softmax.": lambda *a: my_nsp_head(*a).softmax(-1),
             "hidden[0] is the first sentence. [CLS] is hidden[:, 0].": (
                 lambda h, p, c: c(p(h[0]).tanh())
             ),

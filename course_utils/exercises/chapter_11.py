@@ -39,6 +39,11 @@ def _two_or_more_tokens(starts: Tensor, ends: Tensor) -> tuple[int, int]:
     return start, end + 1
 
 
+def _above_zero(starts: Tensor, ends: Tensor) -> tuple[int, int]:
+    start, end = my_best_span(starts, ends)
+    return (start, end) if starts[start] + ends[end] > 0 else (0, 0)
+
+
 EXERCISES = [
     Exercise(
         my_sentence_head,
@@ -71,6 +76,9 @@ EXERCISES = [
             "Word 0 lost its label: `if word` is false for 0. Test `is None`.": (
                 lambda words, labels: my_align_labels([w or None for w in words], labels)
             ),
+            "Two things. `if word` is false for word 0, and only first pieces get a label.": (
+                lambda words, labels: [labels[w] if w else -100 for w in words]
+            ),
             "You labelled each word's last piece. Label its first.": (
                 lambda words, labels: my_align_labels(words[::-1], labels)[::-1]
             ),
@@ -81,6 +89,7 @@ EXERCISES = [
         [
             (torch.tensor([0.0, 2, 1, 5]), torch.tensor([0.0, 6, 1, 2])),
             (torch.tensor([0.0, 4, 1, 0, 0]), torch.tensor([1.0, 0, 2, 5, 0])),
+            (torch.tensor([-5.0, -1, -4]), torch.tensor([-6.0, -3, -2])),
         ],
         {
             "You chose the two ends separately, so the end can come before the start.": (
@@ -90,6 +99,7 @@ EXERCISES = [
                 _start_then_end
             ),
             "An answer can be one token long: the end may equal the start.": _two_or_more_tokens,
+            "Logits can all be negative. Start your best total at -inf, not at 0.": _above_zero,
         },
     ),
 ]

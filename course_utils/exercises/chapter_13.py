@@ -44,6 +44,9 @@ EXERCISES = [
             "You kept one token for each beam. They all compete, and one beam may win twice.": (
                 lambda s, p, n: list(enumerate(p.argmax(-1).tolist()))[:n]
             ),
+            "In the flattened scores each beam takes `vocab` places. Divide the index by that.": (
+                lambda s, p, n: [divmod(b * p.shape[1] + t, len(s)) for b, t in my_extend(s, p, n)]
+            ),
             "Each pair is (beam, token), in that order.": (
                 lambda *args: [pair[::-1] for pair in my_extend(*args)]
             ),
@@ -51,9 +54,11 @@ EXERCISES = [
     ),
     Exercise(
         my_best_text,
-        [(*_TWO, 0.0), (*_TWO, 1.0), (*_TWO, 0.2)],
+        [(*_TWO, exponent) for exponent in (0.0, 1.0, 0.2, 0.5, 2.0)],
         {
             "The lengths have no effect. Divide by length ** exponent.": lambda p, n, e: p.argmax(),
+            "Only the length is raised to the exponent.": lambda p, n, e: ((p / n) ** e).argmax(),
+            "That is the best score. Return its index.": lambda p, n, e: (p / n**e).max(),
             "The exponent has no effect.": lambda p, n, e: (p / n).argmax(),
             "The best score is the highest, the one nearest 0.": lambda p, n, e: (
                 p / n**e

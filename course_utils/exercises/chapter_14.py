@@ -26,6 +26,10 @@ def my_top_p(probs: Tensor, p: float) -> Tensor:
     return kept / kept.sum()
 
 
+def _shared_out(kept: Tensor) -> Tensor:
+    return kept / kept.sum()
+
+
 def _running_totals(probs: Tensor) -> Tensor:
     return probs.sort(descending=True).values.cumsum(0)
 
@@ -43,6 +47,9 @@ EXERCISES = [
             "You divided the probabilities. Divide the logits.": lambda z, t: z.softmax(-1) / t,
             "These are still logits. Finish with a softmax.": lambda z, t: z / t,
             "Softmax runs over the vocabulary, the last axis.": lambda z, t: (z / t).softmax(0),
+            "You divided by the total of all the rows. Each row has its own.": (
+                lambda z, t: (z / t).exp() / (z / t).exp().sum()
+            ),
         },
     ),
     Exercise(
@@ -65,6 +72,9 @@ EXERCISES = [
             _SORTED: lambda probs, p: my_top_p(probs, p).sort(descending=True).values,
             "You drop the token that carries the total past p. It is needed to reach p.": (
                 lambda probs, p: my_top_k(probs, int((_running_totals(probs) <= p).sum()))
+            ),
+            "You took the tokens in the order given. Take the likeliest first.": (
+                lambda probs, p: _shared_out(probs * (probs.cumsum(0) - probs < p))
             ),
             "When the total is exactly p it has been reached: keep no more.": (
                 lambda probs, p: my_top_p(probs, p + 1e-4)

@@ -1,0 +1,80 @@
+"""Words for a failure that is none of an exercise's known mistakes."""
+
+import inspect
+import re
+import traceback
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from course_utils.exercises.outcomes import EndlessLoop
+
+# A pattern in an error's message, and what it usually means.
+ADVICE = {
+    r"shapes cannot be multiplied|size mismatch|first two dimensions of batch2": (
+        "In a @ b, a must have as many columns as b has rows. "
+        "Is a transpose missing, or are the two the wrong way round?"
+    ),
+    r"must match the size of tensor": (
+        "Two shapes do not fit. Torch lines them up from the last axis, and stretches only axes "
+        "of size 1. Print each tensor's .shape on the line that fails."
+    ),
+    r"Boolean value of Tensor": (
+        "`if`, `and`, `or` and Python's own max take one value, not a tensor. "
+        "Use `is None`, &, | or a torch function."
+    ),
+    r"unary ~: 'NoneType'": "The mask may be None. Apply it only `if mask is not None`.",
+    r"bitwise_(and|or)": "& and | bind tighter than <. Put each comparison in brackets.",
+    r"view size is not compatible": "After a transpose, use reshape in place of view.",
+    r"tuple of ints.*float|'float' object cannot be interpreted": (
+        "A size must be a whole number. Divide with //, not /."
+    ),
+    r"must be Tensor, not (int|float)|got \(int, Tensor\)": (
+        "That torch function takes tensors, and it was given a plain number."
+    ),
+    r"softmax\(\) (missing|received)": "Tell softmax which axis should sum to 1, with dim=.",
+    r"Expected target size": "cross_entropy looks for the classes on axis 1, not on the last.",
+    r"shape of the mask .* does not match": (
+        "Indexing with a mask does not broadcast, but masked_fill does."
+    ),
+}
+
+
+def report(inputs: Mapping[str, Any], expected: Any, got: Any, file: str | None) -> str:
+    """The symptom, and then the case. `file` is where the learner's function was written."""
+    lines = [_symptom(got, expected)]
+    if isinstance(got, BaseException):
+        frames = [f for f in traceback.extract_tb(got.__traceback__) if f.filename == file]
+        lines += [f"Line {frame.lineno}: {frame.line}" for frame in frames[-1:]]
+    lines += ["", "The smallest case that fails:"]
+    lines += [f"{name} = {_describe(value)}" for name, value in inputs.items()]
+    lines += [f"expected {_describe(expected)}", f"but got {_describe(got)}"]
+    return "\n".join(lines)
+
+
+def _symptom(got: Any, expected: Any) -> str:
+    if isinstance(got, EndlessLoop):
+        return "A loop never ends. What should stop it in the case below?"
+    if isinstance(got, BaseException):
+        fitting = (advice for pattern, advice in ADVICE.items() if re.search(pattern, str(got)))
+        return next(fitting, "It stops with an error.")
+    if isinstance(expected, Tensor) and isinstance(got, Tensor | np.ndarray):
+        if got.shape != expected.shape:
+            return f"The shape should be {tuple(expected.shape)}, and it is {tuple(got.shape)}."
+        return "The shape is right, but the numbers are not."
+    if isinstance(expected, Tensor | set) and isinstance(got, list | tuple):
+        return f"It should return a single {type(expected).__name__}, not a {type(got).__name__}."
+    return "It gives a different answer."
+
+
+def _describe(value: Any) -> str:
+    if isinstance(value, BaseException):
+        return f"{type(value).__name__}: {value}".splitlines()[0]
+    if isinstance(value, Tensor):
+        numbers = np.array2string(
+            value.detach().numpy(), precision=4, threshold=40, suppress_small=True
+        )
+        return f"shape {tuple(value.shape)}:" + ("\n" if value.ndim > 1 else " ") + numbers
+    return f"the function {value.__name__}" if inspect.isroutine(value) else repr(value)[:500]
