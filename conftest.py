@@ -15,7 +15,8 @@ settings.load_profile("course")
 def pytest_collection_finish(session):
     """Download first: a progress bar is not among a notebook's stored outputs."""
     if any(item.path.suffix == ".ipynb" for item in session.items):
-        from course_utils.models.hub import REQUIRED, checkpoint_folder
+        from course_utils.models.catalogue import REQUIRED
+        from course_utils.models.hub import checkpoint_folder
 
         for name in REQUIRED:
             checkpoint_folder(name)

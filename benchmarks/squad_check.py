@@ -2,7 +2,7 @@
 
 from benchmarks.results import publish, table
 from course_utils.data import load_dataset
-from course_utils.models.hub import DISTILBERT_SQUAD
+from course_utils.models.catalogue import DISTILBERT_SQUAD
 from course_utils.training import Reader
 
 PUBLISHED_F1 = 87.1  # from the model card

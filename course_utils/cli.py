@@ -43,14 +43,15 @@ def open_course(folder: Path, port: int | None, browser: bool) -> int:
 
 def download(required_only: bool) -> int:
     from course_utils.data.downloads import SOURCES, fetch
-    from course_utils.models.hub import CHECKPOINTS, REQUIRED, checkpoint_folder
+    from course_utils.models.catalogue import CHECKPOINTS, REQUIRED
+    from course_utils.models.hub import checkpoint_folder
 
     def fetch_dataset(name: str) -> None:
         for filename in SOURCES[name]["files"]:
             fetch(name, filename)
 
     jobs: list[tuple[str, float, Callable[[], object]]] = [
-        (name, CHECKPOINTS[name].megabytes, partial(checkpoint_folder, name))
+        (name, CHECKPOINTS[name].megabytes, partial(checkpoint_folder, name, repair=True))
         for name in (REQUIRED if required_only else CHECKPOINTS)
     ]
     for name, source in SOURCES.items():

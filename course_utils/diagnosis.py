@@ -1,6 +1,5 @@
 """What is wrong with a set-up, and how to mend it."""
 
-import hashlib
 import importlib.metadata
 import shutil
 import sys
@@ -101,13 +100,13 @@ def _course_files() -> Finding:
 
 def download_findings() -> Iterator[Finding]:
     from course_utils.data.downloads import SOURCES, data_dir, file_problem
-    from course_utils.models.hub import CHECKPOINTS, REQUIRED, cached_path, is_cached
+    from course_utils.models.catalogue import CHECKPOINTS, REQUIRED
+    from course_utils.models.hub import damaged_weights, is_cached
 
     remedy = "Run: transformer-course download"
     for name, checkpoint in CHECKPOINTS.items():
-        weights = cached_path(name, "model.safetensors")
-        if weights and not _matches_its_name(weights.resolve()):
-            yield Finding(PROBLEM, f"{weights.resolve()} is damaged. Delete it. {remedy}")
+        if weights := damaged_weights(name):
+            yield Finding(PROBLEM, f"{weights} is damaged. {remedy}")
         elif is_cached(name):
             yield Finding(OK, f"{name} is downloaded.")
         elif name in REQUIRED:
@@ -121,14 +120,6 @@ def download_findings() -> Iterator[Finding]:
         yield Finding(LATER, f"{missing} dataset files are missing from {data_dir()}. {remedy}")
     elif not any(problems.values()):
         yield Finding(OK, "The datasets are downloaded.")
-
-
-def _matches_its_name(blob: Path) -> bool:
-    """Where it can use links, the hub's cache names a large file by its sha256."""
-    if len(blob.name) != 64:
-        return True
-    with blob.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == blob.name
 
 
 def _pip() -> str:

@@ -137,7 +137,7 @@ def test_markup_stays_text_in_a_figure():
         Bars(words, [1] * 4, title="b"),
         Heatmap(np.eye(4), words, words, title="h"),
     ]
-    figure = widgets.explorer.Charts(*charts).figure()
+    figure = widgets.showing.Charts(*charts).figure()
     figure.canvas.draw()
     texts = [text for text in figure.findobj(Text) if "$" in text.get_text()]
     assert len(texts) >= 9 and not any(text.get_parse_math() for text in texts)
@@ -258,3 +258,16 @@ def test_explorers_share_one_model(monkeypatch, bert_base, gpt2):
     monkeypatch.delattr(widgets.shared_models, "load_gpt2")
     for kind in (widgets.AttentionExplorer, widgets.FillMaskExplorer, widgets.SamplingExplorer):
         assert kind().current.charts
+
+
+def test_sampling_runs_on_the_function_that_it_is_given():
+    explorer = widgets.SamplingExplorer(next_token_probs=lambda logits, *_: logits.softmax(-1))
+    assert explorer.current.summary.startswith("50,257 of 50,257")
+
+
+def test_streamed_text_is_whole_and_wrapped_between_words(gpt2, capsys):
+    tokenizer, text = gpt2[1], "나는 학교에 간다.\n" + "schoolchildren " * 20
+    ids = tokenizer.ids(text)
+    assert widgets.stream(tokenizer, (ids[:, :n] for n in (1, 999))).equal(ids)
+    lines = capsys.readouterr().out.splitlines()[1:]  # the first is the empty draft
+    assert " ".join(lines).split() == text.split() and max(map(len, lines)) <= 90

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from course_utils import SetupError, cli, diagnosis, workspace
-from course_utils.models import hub
+from course_utils.models import BERT_TINY, GPT2_SMALL, hub
 from course_utils.workspace import update_workspace
 
 ROOT = Path(__file__).parent.parent
@@ -95,7 +95,7 @@ def test_check_names_each_fault_and_its_remedy(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(
         hub,
         "cached_path",
-        lambda name, file: tmp_path / ("0" * 64) if name == hub.BERT_TINY else None,
+        lambda name, file: tmp_path / ("0" * 64) if name == BERT_TINY else None,
     )
     assert cli.main(["check"]) == 1
     said = capsys.readouterr().out
@@ -112,8 +112,8 @@ def test_check_names_each_fault_and_its_remedy(tmp_path, monkeypatch, capsys):
 
 
 def test_download_shows_sizes_and_carries_on_past_a_failure(tmp_path, monkeypatch, capsys):
-    def only_gpt2_fails(name):
-        if name == hub.GPT2_SMALL:
+    def only_gpt2_fails(name, repair):
+        if name == GPT2_SMALL:
             raise SetupError("no GPT-2 today")
 
     fetched = []

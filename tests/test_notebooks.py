@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from itertools import takewhile
 
 import nbformat
 import pytest
@@ -84,3 +85,25 @@ def test_every_exercise_is_set_once():
     assert sorted(name for path in PATHS for name in marked(path, "exercise")) == sorted(
         all_exercises()
     )
+
+
+@EVERY
+def test_a_prediction_gets_an_answer_that_can_be_seen(path):
+    cells = nbformat.read(path, 4).cells
+    for place, cell in enumerate(cells):
+        if cell.cell_type == "markdown" and "**Predict.**" in cell.source:
+            run = takewhile(lambda cell: cell.cell_type == "code", cells[place + 1 :])
+            assert any(cell.outputs for cell in run), cell.id
+
+
+def test_the_glossary_is_the_chapters_terms():
+    terms = {
+        (english, korean, path.name.split("_")[0])
+        for path in PATHS
+        for cell in nbformat.read(path, 4).cells
+        for english, korean in re.findall(
+            r"(?m)^\| (.+) \| (.+) \|$", cell.source.partition("| English | 한국어 |")[2]
+        )
+    }
+    glossary = (NOTEBOOKS.parent / "docs" / "glossary.md").read_text("utf-8")
+    assert terms == set(re.findall(r"(?m)^\| (.+) \| (.+) \| (\d+b?) \|$", glossary))

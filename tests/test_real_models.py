@@ -11,7 +11,15 @@ from torch.testing import assert_close
 
 from course_utils import SetupError
 from course_utils.layers import attend
-from course_utils.models import hub, load_bert, load_gpt2, switch_off, trace, use_attention
+from course_utils.models import (
+    catalogue,
+    hub,
+    load_bert,
+    load_gpt2,
+    switch_off,
+    trace,
+    use_attention,
+)
 from course_utils.training import Classifier, Reader, Tagger
 
 TEXTS = [("The cat sat on the mat.", "It purred."), "나는 학교에 간다", "Hi"]
@@ -27,7 +35,10 @@ def oracle(kind, name):
     return kind.from_pretrained(hub.checkpoint_folder(name), attn_implementation="eager").eval()
 
 
-@pytest.mark.parametrize("name", [hub.BERT_BASE, hub.BERT_TINY, hub.BERT_MULTILINGUAL, hub.MINILM])
+@pytest.mark.parametrize(
+    "name",
+    [catalogue.BERT_BASE, catalogue.BERT_TINY, catalogue.BERT_MULTILINGUAL, catalogue.MINILM],
+)
 def test_every_bert_layer_matches_on_a_padded_batch(name):
     bert, tokenizer = load_bert(name)
     ids, segments, keep = tokenizer.batch(TEXTS)
@@ -50,7 +61,7 @@ def test_every_bert_layer_matches_on_a_padded_batch(name):
 def test_both_pretraining_heads_match(bert_base):
     model, tokenizer = bert_base
     ids, segments, keep = tokenizer.batch([*TEXTS, "A [MASK] day."])
-    theirs = oracle(transformers.BertForPreTraining, hub.BERT_BASE)(ids, keep, segments)
+    theirs = oracle(transformers.BertForPreTraining, catalogue.BERT_BASE)(ids, keep, segments)
     mlm, nsp = model(ids, segments, keep, keep)
     assert_close(mlm, theirs.prediction_logits[keep], atol=1e-3, rtol=0)
     assert_close(nsp, theirs.seq_relationship_logits, atol=1e-3, rtol=0)
@@ -65,7 +76,7 @@ def test_the_capital_of_france(bert_base, mask):
     assert probs.max() == pytest.approx(0.417, abs=5e-4)
 
 
-@pytest.mark.parametrize("name", [hub.GPT2_SMALL, hub.DISTILGPT2])
+@pytest.mark.parametrize("name", [catalogue.GPT2_SMALL, catalogue.DISTILGPT2])
 def test_gpt2_logits_match_with_padding_on_either_side(name):
     (gpt2, tokenizer), theirs = load_gpt2(name), oracle(transformers.GPT2LMHeadModel, name)
     ids = tokenizer.ids("She opened the door and saw a").expand(3, -1)
@@ -81,9 +92,9 @@ def test_gpt2_logits_match_with_padding_on_either_side(name):
 @pytest.mark.parametrize(
     "task, kind, name",
     [
-        (Tagger, transformers.AutoModelForTokenClassification, hub.BERT_NER),
-        (Reader, transformers.AutoModelForQuestionAnswering, hub.DISTILBERT_SQUAD),
-        (Classifier, transformers.AutoModelForSequenceClassification, hub.DISTILBERT_SST2),
+        (Tagger, transformers.AutoModelForTokenClassification, catalogue.BERT_NER),
+        (Reader, transformers.AutoModelForQuestionAnswering, catalogue.DISTILBERT_SQUAD),
+        (Classifier, transformers.AutoModelForSequenceClassification, catalogue.DISTILBERT_SST2),
     ],
 )
 def test_fine_tuned_heads_match(task, kind, name):
@@ -95,7 +106,7 @@ def test_fine_tuned_heads_match(task, kind, name):
 
 
 def test_a_learners_function_runs_every_head_and_is_what_the_trace_shows():
-    bert, tokenizer = load_bert(hub.BERT_TINY)
+    bert, tokenizer = load_bert(catalogue.BERT_TINY)
     ids = tokenizer.batch(["one two three"]).ids
     usual = bert(ids)
     with (
@@ -112,20 +123,20 @@ def test_a_learners_function_runs_every_head_and_is_what_the_trace_shows():
 
 
 def test_switching_a_head_off_equals_zeroing_its_columns_of_w_o():
-    bert, tokenizer = load_bert(hub.BERT_TINY)
+    bert, tokenizer = load_bert(catalogue.BERT_TINY)
     ids = tokenizer.batch(["one two three"]).ids
     with switch_off(bert, [(1, 0)]):
         without = bert(ids)
     bert.blocks[1].attention.w_o.weight[:, :64] = 0
     assert_close(without, bert(ids))
-    assert load_bert(hub.BERT_TINY)[0].blocks[1].attention.w_o.weight[:, :64].any()
+    assert load_bert(catalogue.BERT_TINY)[0].blocks[1].attention.w_o.weight[:, :64].any()
     with pytest.raises(ValueError, match="no layer 2"), switch_off(bert, [(2, 0)]):
         pass
 
 
 @pytest.fixture
 def folder(tmp_path):
-    return shutil.copytree(hub.checkpoint_folder(hub.BERT_TINY), tmp_path / "내 모델")
+    return shutil.copytree(hub.checkpoint_folder(catalogue.BERT_TINY), tmp_path / "내 모델")
 
 
 def test_every_key_is_accounted_for(folder):

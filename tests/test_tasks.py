@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 
 from course_utils.data import Example, Question, TaggedSentence, practice_set
 from course_utils.models import BERT_MULTILINGUAL
-from course_utils.models.hub import DISTILBERT_SQUAD
+from course_utils.models.catalogue import DISTILBERT_SQUAD
 from course_utils.training import Classifier, Reader, Regressor, Tagger, load_model, save_model
 
 FORMAT_1 = Path(__file__).parent / "saved" / "format-1.safetensors"
@@ -117,3 +117,13 @@ def test_files_that_cannot_be_opened_say_why(tmp_path):
     path.write_bytes(FORMAT_1.read_bytes()[:-10])
     with pytest.raises(ValueError, match="model.safetensors is damaged"):
         load_model(path)
+
+
+def test_a_notebooks_own_functions_take_effect():
+    tagger = Tagger.new(["O", "B-PER"])
+    tagger.align_labels = lambda words, labels: [1] * len(words)
+    assert tagger.rows([TaggedSentence(["hi"], ["O"])])[0]["labels"].tolist() == [1, 1, 1]
+    reader = Reader.new()
+    reader.best_span = lambda starts, ends, max_length: (0, 1)
+    reader.window_starts = lambda n_tokens, size, overlap: [1]
+    assert reader.answer("Which?", "one two three four").text == "two three"

@@ -9,14 +9,8 @@ from widgets.attention_run import HABITS, AttentionRun
 from widgets.charts import Chart, Heatmap, Links, Tokens
 from widgets.controls import menu, slider, span, text_box, tick_box
 from widgets.explorer import Explorer, View
-from widgets.shared_models import (
-    MODELS,
-    announce_download,
-    chosen_bert,
-    encode_with_notes,
-    model_menu,
-    shared_gpt2,
-)
+from widgets.learner_text import encode_with_notes
+from widgets.shared_models import MODELS, announce_download, chosen_bert, model_menu, shared_gpt2
 
 MAX_TOKENS, MAX_LINKED = 512, 40
 STAGES = {"weights": "weight", "scaled_scores": "q·k / √d_k", "scores": "q·k"}

@@ -11,7 +11,8 @@ from course_utils.models import GPT2_SMALL
 from widgets.charts import BLUE, GREEN, ORANGE, Node, Tree
 from widgets.controls import menu, slider, text_box
 from widgets.explorer import Explorer, View
-from widgets.shared_models import announce_download, gpt2_prompt, shared_gpt2, with_size
+from widgets.learner_text import gpt2_prompt
+from widgets.shared_models import announce_download, shared_gpt2, with_size
 
 MAX_STEPS, MAX_PROMPT, DROPPED = 6, 64, "#c8c8c8"
 LEGEND = {"best so far": ORANGE, "kept": BLUE, "ended": GREEN, "dropped": DROPPED}

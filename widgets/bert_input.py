@@ -5,7 +5,8 @@ import torch
 from widgets.charts import BLUE, GREY, ORANGE, Heatmap, Tokens
 from widgets.controls import text_box
 from widgets.explorer import Explorer, View
-from widgets.shared_models import BERTS, chosen_bert, encode_with_notes, model_menu
+from widgets.learner_text import encode_with_notes
+from widgets.shared_models import BERTS, chosen_bert, model_menu
 
 MAX_TOKENS, FEATURES = 64, 32
 

@@ -1,14 +1,11 @@
-"""Chapter 11: your own text through a classification or regression head, and a report on it."""
+"""Chapter 11: your own text through a classification or regression head."""
 
-from collections.abc import Sequence
-
-from course_utils.data import Example
-from course_utils.models.hub import DISTILBERT_SST2
-from course_utils.training import Classifier, Regressor, confusion_matrix
-from widgets.charts import BLUE, ORANGE, Bars, Heatmap, Tokens
+from course_utils.models.catalogue import DISTILBERT_SST2
+from course_utils.training import Classifier, Regressor
+from widgets.charts import BLUE, ORANGE, Bars, Tokens
 from widgets.controls import text_box
-from widgets.explorer import View, show
-from widgets.shared_models import encode_with_notes
+from widgets.explorer import View
+from widgets.learner_text import encode_with_notes
 from widgets.task_explorer import TaskExplorer
 
 MAX_CLASSES = 15
@@ -68,26 +65,3 @@ class ClassifierExplorer(TaskExplorer):
                 ),
             ],
         )
-
-
-def show_mistakes(classifier: Classifier, examples: Sequence[Example], n: int = 5) -> None:
-    """Display the confusion matrix, and print the n errors that the model was surest of."""
-    pred, gold = classifier.predict(examples), [example.label for example in examples]
-    labels = classifier.labels
-    show(
-        Heatmap(
-            confusion_matrix(pred, gold, labels),
-            labels,
-            labels,
-            "examples",
-            title="Confusion matrix: the diagonal is right",
-            x_label="predicted",
-            y_label="true",
-            width=0.5 if len(labels) < 5 else 1,
-            height=min(400, max(120, 36 * len(labels))),
-        )
-    )
-    if cut := classifier.truncated(examples):
-        print(f"{cut} of the texts were truncated to the first {classifier.max_length} tokens.")
-    for text, label, predicted, confidence in classifier.worst_errors(examples, n):
-        print(f"{confidence:.0%} sure of {predicted}, but it is {label}: {text[:200]}")

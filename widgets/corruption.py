@@ -7,7 +7,8 @@ from course_utils.models import BERT_TINY
 from widgets.charts import BLUE, GREEN, RED, Bars, Tokens
 from widgets.controls import button, slider, text_box
 from widgets.explorer import Explorer, View
-from widgets.shared_models import encode_with_notes, shared_bert
+from widgets.learner_text import encode_with_notes
+from widgets.shared_models import shared_bert
 
 TEXT = (
     "Every morning the teacher walks to school along the river, buys warm bread at the market, "

@@ -1,4 +1,4 @@
-"""Chapters 13 and 14: five ways of decoding, side by side."""
+"""Chapter 14: five ways of decoding, side by side."""
 
 from functools import lru_cache
 from statistics import mean
@@ -10,7 +10,8 @@ from course_utils.decoding import diversity, generate, repetition, token_log_pro
 from widgets.charts import Tokens
 from widgets.controls import button, slow_slider, text_box
 from widgets.explorer import Explorer, View
-from widgets.shared_models import gpt2_prompt, shared_gpt2
+from widgets.learner_text import gpt2_prompt
+from widgets.shared_models import shared_gpt2
 
 MAX_PROMPT, RUNS = 64, 4
 

@@ -48,7 +48,7 @@ class DepthExplorer(Explorer):
                 log_y=is_gradient,
                 y_limits=None if is_gradient else (0, 1.05),
                 title=title,
-                x_label="block (the loss is on the right)",
+                x_label="block, from the bottom up",
                 y_label=f"size, floored at {FLOOR:g}" if is_gradient else "mean cosine",
                 width=width,
                 height=180 if is_gradient else 120,

@@ -157,19 +157,3 @@ class Explorer:
         display(
             {"text/plain": repr(self), "application/vnd.jupyter.widget-view+json": view}, raw=True
         )
-
-
-class Charts(Explorer):
-    """Charts with nothing to move."""
-
-    def __init__(self, *charts: Chart) -> None:
-        self._view = View("", charts, key="; ".join(chart.title for chart in charts))
-        super().__init__()
-
-    def view(self) -> View:
-        return self._view
-
-
-def show(*charts: Chart) -> None:
-    """Display charts, with values on hover."""
-    display(Charts(*charts))

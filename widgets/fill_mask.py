@@ -2,10 +2,11 @@
 
 import torch
 
-from widgets.charts import ORANGE, Bars, Chart, Tokens
+from widgets.charts import BLUE, Bars, Chart, Tokens
 from widgets.controls import text_box
 from widgets.explorer import Explorer, View
-from widgets.shared_models import BERTS, chosen_bert, encode_with_notes, model_menu
+from widgets.learner_text import encode_with_notes
+from widgets.shared_models import BERTS, chosen_bert, model_menu
 
 MAX_TOKENS, MAX_CHARTED, CANDIDATES = 128, 6, 6
 
@@ -38,7 +39,7 @@ class FillMaskExplorer(Explorer):
         targets = ids == tokenizer.mask_id
         strip = Tokens(
             tokenizer.labels(ids[0]),
-            colours=[ORANGE if target else "" for target in targets[0]],
+            colours=[BLUE if target else "" for target in targets[0]],
             captions=[token if hidden else "" for token, hidden in zip(encoding.tokens, clicked)],
             title="Click a word to hide it, and again to bring it back",
             pick="token",

@@ -9,11 +9,11 @@ from IPython.display import DisplayHandle, display
 from course_utils.training import History
 from widgets.charts import BLUE, SKY, Lines, Series
 from widgets.charts.board import Board
-from widgets.charts.figure import to_figure
+from widgets.showing import Charts
 
 
 class LossCurve:
-    """Pass one to training as `watch=LossCurve()`. When training ends it becomes a picture."""
+    """Pass one to training as `watch=LossCurve()`. When training ends, the chart stays."""
 
     def __init__(self, title: str = "Training loss") -> None:
         self.title = title
@@ -33,7 +33,8 @@ class LossCurve:
         self.board.show([chart], [("summary", status)])
         if history.finished:
             if self._handle is not None:  # there is no handle outside a notebook
-                self._handle.update(to_figure([chart], [status]))
+                self._handle.update({"text/plain": ""}, raw=True)
+                display(Charts(chart, summary=status))
             for widget in (self._panel, self.bar, self.board):
                 widget.close()
             self._handle = None

@@ -31,7 +31,9 @@ class MetricExplorer(Explorer):
         scores = [metric(pred, gold) for metric in metrics.values()]
         majority = [int(positives >= negatives)] * EXAMPLES
         return View(
-            ", ".join(f"{name} {score:.2f}" for name, score in zip(metrics, scores)) + ".",
+            "It scores "
+            + ", ".join(f"{name} {score:.2f}" for name, score in zip(metrics, scores))
+            + ".",
             [
                 Heatmap(
                     confusion_matrix(pred, gold, [1, 0]),

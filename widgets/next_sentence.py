@@ -6,7 +6,8 @@ from course_utils.data import IS_NEXT
 from widgets.charts import BLUE, GREEN, ORANGE, RED, Bars, Tokens
 from widgets.controls import button, text_box
 from widgets.explorer import Explorer, View
-from widgets.shared_models import BERTS, chosen_bert, encode_with_notes, model_menu
+from widgets.learner_text import encode_with_notes
+from widgets.shared_models import BERTS, chosen_bert, model_menu
 
 MAX_TOKENS = 128
 

@@ -1,12 +1,12 @@
-"""Chapter 11: where in your own passage the answer starts and ends."""
+"""Chapter 11b: where in your own passage the answer starts and ends."""
 
-from course_utils.models.hub import DISTILBERT_SQUAD
+from course_utils.models.catalogue import DISTILBERT_SQUAD
 from course_utils.training import Reader
 from course_utils.training.spans import MAX_QUESTION
 from widgets.charts import Tokens
 from widgets.controls import text_box
 from widgets.explorer import View
-from widgets.shared_models import encode_with_notes
+from widgets.learner_text import encode_with_notes
 from widgets.task_explorer import TaskExplorer
 
 PASSAGE = (

@@ -1,5 +1,7 @@
 """Chapter 14: temperature, top-k and top-p over all of GPT-2's vocabulary."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -8,17 +10,27 @@ from course_utils.layers import entropy
 from widgets.charts import BLUE, GREY, ORANGE, Bars, Chart, Lines, Series, Tokens
 from widgets.controls import button, slider, text_box
 from widgets.explorer import Explorer, View
-from widgets.shared_models import gpt2_prompt, shared_gpt2
+from widgets.learner_text import gpt2_prompt
+from widgets.shared_models import shared_gpt2
 
 SHOWN, MAX_PROMPT, MAX_ADDED = 20, 256, 200
 
 
 class SamplingExplorer(Explorer):
-    """Shape GPT-2's next-token distribution, then draw a token or click one."""
+    """Shape GPT-2's next-token distribution, then draw a token or click one.
+
+    Pass `next_token_probs` to shape it with your own function.
+    """
 
     title = "GPT-2's next token"
 
-    def __init__(self, prompt: str = "She opened the door and saw a") -> None:
+    def __init__(
+        self,
+        prompt: str = "She opened the door and saw a",
+        *,
+        next_token_probs: Callable[..., Tensor] = next_token_probs,
+    ) -> None:
+        self.next_token_probs = next_token_probs
         self.added: list[int] = []
         self._read: list[int] = []
         self._generator = torch.Generator().manual_seed(0)
@@ -58,8 +70,8 @@ class SamplingExplorer(Explorer):
             logits = model.next_logits(torch.tensor([ids]))[0].double()
             self.logits, self.order = logits.sort(descending=True)
             self.labels, self._read = [tokenizer.label(int(i)) for i in self.order[:SHOWN]], ids
-        before = next_token_probs(self.logits, self["temperature"])
-        self.probs = probs = next_token_probs(
+        before = self.next_token_probs(self.logits, self["temperature"])
+        self.probs = probs = self.next_token_probs(
             self.logits, self["temperature"], self["top_k"] or None, self["top_p"]
         )
         kept = int(probs.count_nonzero())

@@ -1,5 +1,7 @@
 """Text that appears in a notebook as it is generated."""
 
+import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 from IPython.display import display
@@ -7,6 +9,40 @@ from torch import Tensor
 
 from course_utils.data import BytePairTokenizer
 from course_utils.decoding import NextTokenModel, generate
+
+LINE_LENGTH = 90
+
+
+class _Draft:
+    """Redrawn, not appended to, because beam search changes its mind."""
+
+    def __init__(self, tokenizer: BytePairTokenizer) -> None:
+        self.tokenizer = tokenizer
+        self.handle = display({"text/plain": ""}, raw=True, display_id=True)
+
+    def redraw(self, ids: Tensor) -> None:
+        self._show(self._text(ids).rstrip("\ufffd"))  # no half characters
+
+    def finish(self, ids: Tensor) -> None:
+        self._show("")
+        print(self._text(ids))
+
+    def _text(self, ids: Tensor) -> str:
+        lines = self.tokenizer.decode(ids[0]).split("\n")
+        return "\n".join(textwrap.fill(line, LINE_LENGTH) for line in lines)
+
+    def _show(self, text: str) -> None:
+        if self.handle is not None:  # there is none outside a notebook
+            self.handle.update({"text/plain": text}, raw=True)
+
+
+def stream(tokenizer: BytePairTokenizer, steps: Iterable[Tensor]) -> Tensor:
+    """Show the text growing. Each step is the ids so far, (1, seq), and the last is returned."""
+    draft, ids = _Draft(tokenizer), tokenizer.ids("")
+    for ids in steps:
+        draft.redraw(ids)
+    draft.finish(ids)
+    return ids
 
 
 def write(
@@ -17,21 +53,7 @@ def write(
     **options: Any,
 ) -> Tensor:
     """Show the text growing, and return the new ids. The options are those of `generate`."""
-    ids = tokenizer.ids(prompt)
-    # A draft that is redrawn, not appended to, because beam search changes its mind.
-    draft = display({"text/plain": ""}, raw=True, display_id=True)
-
-    def redraw(text: str) -> None:
-        if draft is not None:  # there is none outside a notebook
-            draft.update({"text/plain": text.rstrip("\ufffd")}, raw=True)  # no half characters
-
-    result = generate(
-        model,
-        ids,
-        max_new_tokens,
-        on_step=lambda so_far: redraw(tokenizer.decode(so_far[0])),
-        **options,
-    )
-    redraw("")
-    print(tokenizer.decode(result[0]))
+    ids, draft = tokenizer.ids(prompt), _Draft(tokenizer)
+    result = generate(model, ids, max_new_tokens, on_step=draft.redraw, **options)
+    draft.finish(result)
     return result[0, ids.shape[1] :]

@@ -1,13 +1,13 @@
-"""Chapter 11: the names in your own text."""
+"""Chapter 11b: the names in your own text."""
 
 import re
 
-from course_utils.models.hub import BERT_NER
+from course_utils.models.catalogue import BERT_NER
 from course_utils.training import Tagger, entities
 from widgets.charts import BLUE, GREEN, GREY, ORANGE, PURPLE, Bars, Tokens
 from widgets.controls import slider, text_box
 from widgets.explorer import View
-from widgets.shared_models import encode_with_notes
+from widgets.learner_text import encode_with_notes
 from widgets.task_explorer import TaskExplorer
 
 COLOURS = {"PER": ORANGE, "ORG": BLUE, "LOC": GREEN}

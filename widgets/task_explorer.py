@@ -40,7 +40,9 @@ class TaskExplorer(Explorer):
         options = {"Yours" if task else f"Tuned on generated {self.practice}": "own"}
         if self.offers_checkpoint():
             options[with_size("Fully trained", self.checkpoint)] = "checkpoint"
-        super().__init__(**controls, model=menu("Model", options))
+        models = menu("Model", options)
+        models.layout.display = None if len(options) > 1 else "none"
+        super().__init__(**controls, model=models)
 
     def offers_checkpoint(self) -> bool:
         return True

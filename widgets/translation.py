@@ -1,18 +1,21 @@
 """Chapter 08: a translation, one step at a time."""
 
 from functools import cache
+from itertools import cycle
 
 import torch
 
 from course_utils.data import SOS, UnknownWordError, WordVocabulary, korean_english
+from course_utils.data.grammar import glosses
 from course_utils.decoding import generate
 from course_utils.models import GivenSource, Transformer, TransformerConfig
 from course_utils.training import Translator
 from widgets.charts import BLUE, ORANGE, Bars, Heatmap, Tokens
-from widgets.controls import slider, text_box
+from widgets.controls import button, slider, text_box
 from widgets.explorer import Explorer, Hint, View
 
 MAX_SOURCE, MAX_STEPS = 20, 30
+GLOSSES = glosses()
 
 
 @cache
@@ -36,7 +39,16 @@ class TranslationExplorer(Explorer):
         self.translator = translator or _practice_translator()
         if isinstance(self.translator.vocabulary, WordVocabulary):
             self.title += ", in the generated grammar"
-        super().__init__(text=text_box("Sentence", text), step=slider("Step", 2, 1, MAX_STEPS))
+        self._unseen = cycle(korean_english().held_out)
+        super().__init__(
+            text=text_box("Sentence", text),
+            step=slider("Step", 2, 1, MAX_STEPS),
+            another=button("Another Korean sentence"),
+        )
+
+    def changed(self, name: str) -> None:
+        if name == "another":
+            self.set(text=next(self._unseen).source)
 
     def picked(self, chart: str, row: int, column: int) -> None:
         self.set(step=row + 1)
@@ -65,10 +77,20 @@ class TranslationExplorer(Explorer):
             f"The whole translation: {translation}",
             [
                 Tokens(
+                    source_words,
+                    looks[step - 1],
+                    captions=[GLOSSES.get(word, "") for word in source_words],
+                    value_label="mean weight",
+                    show_scale=False,
+                    title="The encoder reads all of this",
+                    width=0.5,
+                ),
+                Tokens(
                     words[: step + 1],
                     colours=[BLUE] * step + [ORANGE],
                     legend={"reads": BLUE, "writes": ORANGE},
                     title="The decoder",
+                    width=0.5,
                 ),
                 Heatmap(
                     looks,

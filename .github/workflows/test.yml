@@ -20,7 +20,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/huggingface
-          key: models-${{ hashFiles('course_utils/models/hub.py') }}
+          key: models-${{ hashFiles('course_utils/models/catalogue.py') }}
       - name: Make room for torch and the checkpoints
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
       - run: make lint

@@ -1,5 +1,6 @@
 """Tokenisers, real datasets, generated practice sets, and examples for pretraining."""
 
+from course_utils.data.byte_pair import BytePairTokenizer
 from course_utils.data.catalogue import load_dataset, load_or_practise
 from course_utils.data.downloads import DataUnavailable
 from course_utils.data.examples import (
@@ -23,7 +24,7 @@ from course_utils.data.own_data import read_examples
 from course_utils.data.practice import practice_set
 from course_utils.data.splits import split_examples
 from course_utils.data.tagged_text import read_conll, to_bio
-from course_utils.data.tokenizers import BertInput, BytePairTokenizer, WordPieceTokenizer
+from course_utils.data.tokenizers import BertInput, WordPieceTokenizer
 from course_utils.data.vocabulary import (
     EOS,
     PAD,

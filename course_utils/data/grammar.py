@@ -9,6 +9,7 @@ from course_utils.data.lexicon import (
     PEOPLE,
     PLACES,
     SUBJECTS,
+    THINGS,
     VERBS,
     Place,
     Thing,
@@ -123,3 +124,19 @@ def korean_english(size: int = 8000, seed: int = 0) -> Dataset:
         train=[say(scene) for scene in scenes if not is_held_out(scene)],
         held_out=[say(scene) for scene in scenes if is_held_out(scene)],
     )
+
+
+def glosses() -> dict[str, str]:
+    """Each Korean word that the grammar can say, and what it means by itself."""
+    meaning = {"안": "not", "것이다": "will"}
+    meaning |= {word.korean: word.english for word in MOODS}
+    meaning |= {with_particle(word.korean, "은", "는"): word.english for word in SUBJECTS}
+    for thing in THINGS:
+        meaning[with_particle(thing.korean, "을", "를")] = thing.english
+        meaning |= {word.korean: word.english for word in thing.adjectives}
+    for korean, english, preposition in PLACES:
+        meaning |= {f"{korean}에": f"to {english}", f"{korean}에서": f"{preposition} {english}"}
+    for verb in VERBS:
+        plain, _, past = verb.english
+        meaning |= dict(zip(verb.korean, (plain, past, plain)))
+    return meaning

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from course_utils.decoding.next_token import NextTokenModel
 from course_utils.decoding.repetition import block_repeats
@@ -51,6 +52,14 @@ class BeamStep(NamedTuple):
     log_probs: Tensor  # (batch, candidates)
     running: Tensor  # (batch, beams): which candidates go on
     finished: list[Shortlist]
+
+    def leaders(self, end_id: int) -> Tensor:
+        """For each prompt, the winner if its search is over, or else the best candidate so far."""
+        rows = [
+            shortlist.texts[0][1] if shortlist.closed and shortlist.texts else candidates[0]
+            for shortlist, candidates in zip(self.finished, self.candidates)
+        ]
+        return pad_sequence(rows, batch_first=True, padding_value=end_id)  # (batch, seq)
 
 
 def beam_search(

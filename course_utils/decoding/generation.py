@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
-from course_utils.decoding.beam import BeamStep, beam_search
+from course_utils.decoding.beam import beam_search
 from course_utils.decoding.next_token import NextTokenModel
 from course_utils.decoding.repetition import block_repeats
 from course_utils.decoding.sampling import next_token_probs
@@ -81,22 +80,13 @@ def generate(
         results = one_at_a_time(model, context, steps, choose, no_repeat_ngram, cache)
     else:
         search = beam_search(model, context, steps, beams, length_penalty, no_repeat_ngram, cache)
-        results = (_leaders(step, model.end_id) for step in search)
+        results = (step.leaders(model.end_id) for step in search)
     for context in results:
         if on_step is not None:
             on_step(context[:, added:])
     if max_new_tokens > room and context.shape[1] == model.max_length:
         warnings.warn(f"Stopped at the model's limit of {model.max_length} tokens.", stacklevel=3)
     return context[:, added:]
-
-
-def _leaders(step: BeamStep, end_id: int) -> Tensor:
-    """For each prompt, the winner if its search is over, or else the best candidate so far."""
-    rows = [
-        shortlist.texts[0][1] if shortlist.closed and shortlist.texts else candidates[0]
-        for shortlist, candidates in zip(step.finished, step.candidates)
-    ]
-    return pad_sequence(rows, batch_first=True, padding_value=end_id)
 
 
 @torch.no_grad()

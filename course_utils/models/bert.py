@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from course_utils.layers import EncoderBlock, padding_mask
+from course_utils.models.common import check_ids, initialise
 
 
 @dataclass(frozen=True)
@@ -71,20 +72,3 @@ class Bert(nn.Module):
         """One vector for the whole input, (batch, d_model), made from the state of [CLS]."""
         activation = {"tanh": torch.tanh, "relu": torch.relu}[self.config.pooler_activation]
         return activation(self.pooler(hidden[:, 0]))
-
-
-def initialise(model: nn.Module, std: float = 0.02) -> None:
-    """BERT's starting point: small normal weights and zero biases."""
-    for module in model.modules():
-        if isinstance(module, nn.Linear | nn.Embedding):
-            nn.init.normal_(module.weight, std=std)
-        if isinstance(module, nn.Linear) and module.bias is not None:
-            nn.init.zeros_(module.bias)
-
-
-def check_ids(ids: Tensor, max_length: int) -> None:
-    """Refuse ids that a model with `max_length` positions cannot read."""
-    if ids.ndim != 2:
-        raise ValueError(f"ids must be (batch, seq), not {tuple(ids.shape)}. Try ids[None].")
-    if not 1 <= ids.shape[1] <= max_length:
-        raise ValueError(f"This model reads 1 to {max_length} tokens, and got {ids.shape[1]}.")

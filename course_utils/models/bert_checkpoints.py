@@ -7,10 +7,18 @@ import torch
 
 from course_utils.data.tokenizers import WordPieceTokenizer
 from course_utils.models.bert import Bert, BertConfig
-from course_utils.models.hub import BERT_BASE, checkpoint_folder, read_file
+from course_utils.models.catalogue import BERT_BASE
+from course_utils.models.hub import checkpoint_folder
 from course_utils.models.pretraining_heads import PretrainingBert
 from course_utils.models.task_heads import SequenceHead, TokenHead
-from course_utils.models.weights import Weights, assemble, check_settings, read_json, read_weights
+from course_utils.models.weights import (
+    Weights,
+    assemble,
+    check_settings,
+    read_file,
+    read_json,
+    read_weights,
+)
 
 RENAMES = [  # BERT's name | DistilBERT's name
     (r"\.gamma$", ".weight"),

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from course_utils.layers import GPTBlock, KVCache
 from course_utils.layers.masks import mask_for_new_tokens
-from course_utils.models.bert import check_ids, initialise
+from course_utils.models.common import check_ids, initialise
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import tokenizers
 
-from course_utils.data.tokenizers import BytePairTokenizer
+from course_utils.data.byte_pair import BytePairTokenizer
+from course_utils.models.catalogue import GPT2_SMALL
 from course_utils.models.gpt2 import GPT2, GPT2Config
-from course_utils.models.hub import GPT2_SMALL, checkpoint_folder, read_file
-from course_utils.models.weights import assemble, check_settings, read_json, read_weights
+from course_utils.models.hub import checkpoint_folder
+from course_utils.models.weights import assemble, check_settings, read_file, read_json, read_weights
 
 RENAMES = [
     (r"^transformer\.", ""),

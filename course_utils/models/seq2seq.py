@@ -14,7 +14,7 @@ from course_utils.layers import (
     sinusoidal_positions,
 )
 from course_utils.layers.masks import mask_for_new_tokens
-from course_utils.models.bert import check_ids
+from course_utils.models.common import check_ids
 
 
 @dataclass(frozen=True)

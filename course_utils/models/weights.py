@@ -10,11 +10,25 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
+from course_utils.errors import SetupError
 from course_utils.layers.fast_linear import use_fast_linear
-from course_utils.models.hub import read_file
 
 Weights = dict[str, Tensor]
+T = TypeVar("T")
 Model = TypeVar("Model", bound=nn.Module)
+
+
+def read_file(path: Path, reader: Callable[[Path], T]) -> T:
+    """`reader(path)`, with a message that names the file if it is missing or damaged."""
+    if not path.exists():
+        raise SetupError(f"The checkpoint has no {path.name}: looked for {path}.")
+    try:
+        return reader(path)
+    except Exception as error:  # `tokenizers` raises plain Exception
+        raise SetupError(
+            f"{path} is damaged ({error}). Replace it, or if it was downloaded, "
+            f"delete {path.resolve()} and try again."
+        ) from error
 
 
 def read_json(path: Path) -> dict[str, Any]:

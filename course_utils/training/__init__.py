@@ -6,6 +6,7 @@ from course_utils.training.metrics import (
     Values,
     accuracy,
     as_lists,
+    bleu,
     confusion_matrix,
     f1,
     matthews,
@@ -25,7 +26,7 @@ from course_utils.training.sentence_tasks import Classifier, Regressor, majority
 from course_utils.training.span_metrics import Tags, answer_f1, entities, entity_f1, exact_match
 from course_utils.training.spans import Reader, best_span, window_starts
 from course_utils.training.tagging import Tagger, align_labels
-from course_utils.training.translation import Translator, bleu, translation_loss
+from course_utils.training.translation import Translator, translation_loss
 
 __all__ = [
     "Batch",

@@ -72,3 +72,12 @@ def confusion_matrix(pred: Values, gold: Values, labels: Sequence[Any]) -> Tenso
     """Counts, with a row for each true class and a column for each predicted class."""
     counts = Counter(zip(*as_lists(pred, gold)))
     return torch.tensor([[counts[column, row] for column in labels] for row in labels])
+
+
+def bleu(translations: Sequence[str], references: Sequence[str]) -> float:
+    """sacreBLEU with its default settings, from 0 to 100."""
+    import sacrebleu  # here, because it is slow to import
+
+    if len(translations) != len(references) or not references:
+        raise ValueError("BLEU needs one reference for each of one or more translations.")
+    return sacrebleu.corpus_bleu(list(translations), [list(references)]).score

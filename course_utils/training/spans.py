@@ -58,6 +58,8 @@ class Reader(Task):
 
     head, trained_for = TokenHead, "QuestionAnswering"
     outputs, default_length = ("start", "end"), 384
+    # Set these on a reader to run it with your own.
+    best_span, window_starts = staticmethod(best_span), staticmethod(window_starts)
 
     def windows(self, question: str, passage: str) -> Iterator[Window]:
         asked = self.tokenizer.encode(question, max_length=min(MAX_QUESTION, self.max_length // 2))
@@ -66,7 +68,7 @@ class Reader(Task):
         if not ids:
             raise ValueError("The passage is empty, so there is nothing to point at.")
         size = self.max_length - len(asked) - 1
-        for start in window_starts(len(ids), size, overlap=size // 3):
+        for start in self.window_starts(len(ids), size, overlap=size // 3):
             part = [*ids[start : start + size], self.tokenizer.sep_id]
             segments = torch.tensor([0] * len(asked) + [1] * len(part))
             row = {"ids": torch.tensor(asked.ids + part), "segments": segments}
@@ -96,7 +98,7 @@ class Reader(Task):
         best: dict[int, Answer] = {}
         for (i, window), logits in zip(windows, self.logits([w.row for _, w in windows])):
             logits = logits[window.first : window.first + len(window.offsets)]
-            first, last = best_span(logits[:, 0], logits[:, 1], MAX_ANSWER)
+            first, last = self.best_span(logits[:, 0], logits[:, 1], MAX_ANSWER)
             score = float(logits[first, 0] + logits[last, 1])
             if i not in best or score > best[i].score:
                 start, end = window.offsets[first][0], window.offsets[last][1]

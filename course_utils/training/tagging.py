@@ -25,6 +25,7 @@ class Tagger(Task):
     """A text longer than `max_length` pieces is read in several windows, so no word is lost."""
 
     head, trained_for = TokenHead, "TokenClassification"
+    align_labels = staticmethod(align_labels)  # set this on a tagger to train it with your own
 
     def _windows(self, words: Sequence[str], labels: Sequence[int]) -> Iterator[Row]:
         tokenizer, room = self.tokenizer, self.max_length - 2
@@ -36,7 +37,7 @@ class Tagger(Task):
             windows[-1] += [(piece, number) for piece in pieces]
         for window in windows:
             ids = torch.tensor([tokenizer.cls_id, *(p for p, _ in window), tokenizer.sep_id])
-            aligned = align_labels([None, *(number for _, number in window), None], labels)
+            aligned = self.align_labels([None, *(number for _, number in window), None], labels)
             yield {"ids": ids, "segments": torch.zeros_like(ids), "labels": torch.tensor(aligned)}
 
     def rows(self, examples: Sequence[TaggedSentence]) -> list[Row]:

@@ -1,4 +1,4 @@
-"""Training the encoder-decoder, translating with it, and scoring the result."""
+"""Training the encoder-decoder, and translating with it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -86,12 +86,3 @@ class Translator:
         hits = [a == b for pair, row in zip(pairs, looked_at) for a, b in zip(pair.alignment, row)]
         chance = [1 / len(pair.source.split()) for pair in pairs for _ in pair.alignment]
         return sum(hits) / len(hits), sum(chance) / len(chance)
-
-
-def bleu(translations: Sequence[str], references: Sequence[str]) -> float:
-    """sacreBLEU with its default settings, from 0 to 100."""
-    import sacrebleu  # here, because it is slow to import
-
-    if len(translations) != len(references) or not references:
-        raise ValueError("BLEU needs one reference for each of one or more translations.")
-    return sacrebleu.corpus_bleu(list(translations), [list(references)]).score

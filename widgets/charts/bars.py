@@ -14,7 +14,7 @@ from widgets.charts.palette import BLUE, GREY
 
 @dataclass
 class Bars(Chart):
-    """`behind` adds a pale second bar to each, for what the value was before."""
+    """`behind` adds a pale second bar to each, to compare with. Name it last in `legend`."""
 
     labels: Sequence[str]
     values: Any
@@ -47,8 +47,7 @@ class Bars(Chart):
             ax.barh(rows, self.behind, 0.86, color=GREY, alpha=0.45)
         ax.barh(rows, self.values, 0.56 if len(self.behind) else 0.7, color=self.colours)
         for row, value in enumerate(self.values):
-            end = max(0, value, *self.behind[row : row + 1])
-            ax.text(end, row, f" {value:.{self.digits}f}", va="center", size=8)
+            ax.text(max(0, value), row, f" {value:.{self.digits}f}", va="center", size=8)
         ax.set_yticks(rows, [drawable(label, 30) for label in self.labels])
         ax.set_xlim(low, high + (high - low) * 0.08 / self.width)
         ax.set_xticks([tick for tick in ax.get_xticks() if low <= tick <= high + 1e-9])

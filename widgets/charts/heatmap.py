@@ -99,9 +99,10 @@ class Heatmap(Chart):
                 ax.text(column, row, text, ha="center", va="center", color=ink_on(fill), size=7.5)
         if self.outline:
             top, left = self.outline
-            corner = (left or 0) - 0.5, (top or 0) - 0.5
-            size = n_columns if left is None else 1, n_rows if top is None else 1
-            ax.add_patch(Rectangle(corner, *size, fill=False, color=ORANGE, lw=2, clip_on=False))
+            pixel = n_rows / self.height  # the frame stands off, so as not to cover a thin row
+            corner = (left or 0) - 0.5, (top or 0) - 0.5 - pixel
+            size = n_columns if left is None else 1, (n_rows if top is None else 1) + 2 * pixel
+            ax.add_patch(Rectangle(corner, *size, fill=False, color=ORANGE, lw=1.5, clip_on=False))
 
 
 def _fitting_limits(values: np.ndarray) -> tuple[float, float]:

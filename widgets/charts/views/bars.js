@@ -8,6 +8,7 @@ export function drawBars(host, spec, numbers, { room, tip, pick }) {
   const x = axis(spec.range, 0, width, width / 70);
   xTicks(plot, x, spec.height);
   const h = spec.height / names.length;
+  const paleName = spec.legend.at(-1)?.[0] ?? "before";
   names.forEach((name, i) => {
     const [value, before] = [numbers[i], numbers[names.length + i]];
     const row = svg(plot, "g", { class: "tc-row", transform: `translate(0,${(i + 0.5) * h})` });
@@ -19,8 +20,8 @@ export function drawBars(host, spec, numbers, { room, tip, pick }) {
     if (before !== undefined) bar(before, 0.86, "#99999973");
     bar(value, before === undefined ? 0.7 : 0.56, spec.colours[i]);
     label(row, -6, 0, name, "end");
-    label(row, x(Math.max(0, value, before ?? 0)) + 4, 0, value.toFixed(spec.digits), "start");
-    const was = before === undefined ? "" : `\nbefore: ${exactNumber(before)}`;
+    label(row, x(Math.max(0, value)) + 4, 0, value.toFixed(spec.digits), "start");
+    const was = before === undefined ? "" : `\n${paleName}: ${exactNumber(before)}`;
     const text = `${spec.labels[i]}\n${spec.x_label}: ${exactNumber(value)}${was}`;
     row.onmousemove = (event) => tip(event, text);
     row.onclick = () => pick(i, 0);

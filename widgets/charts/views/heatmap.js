@@ -73,12 +73,13 @@ export function drawHeatmap(host, spec, values, { room, tip, pick }) {
     });
   }
 
+  // Just outside the cells, so that it does not cover a thin row.
   const frame = ([row, column], className) =>
     svg(plot, "rect", {
-      x: (column ?? 0) * w,
-      y: (row ?? 0) * h,
-      width: column === null ? width : w,
-      height: row === null ? height : h,
+      x: (column ?? 0) * w - 1,
+      y: (row ?? 0) * h - 1,
+      width: (column === null ? width : w) + 2,
+      height: (row === null ? height : h) + 2,
       class: className,
     });
   if (spec.outline) frame(spec.outline, "tc-chosen");

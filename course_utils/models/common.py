@@ -1,0 +1,20 @@
+"""What more than one model needs: starting weights, and a check on its input."""
+
+from torch import Tensor, nn
+
+
+def initialise(model: nn.Module, std: float = 0.02) -> None:
+    """BERT's starting point: small normal weights and zero biases."""
+    for module in model.modules():
+        if isinstance(module, nn.Linear | nn.Embedding):
+            nn.init.normal_(module.weight, std=std)
+        if isinstance(module, nn.Linear) and module.bias is not None:
+            nn.init.zeros_(module.bias)
+
+
+def check_ids(ids: Tensor, max_length: int) -> None:
+    """Refuse ids that a model with `max_length` positions cannot read."""
+    if ids.ndim != 2:
+        raise ValueError(f"ids must be (batch, seq), not {tuple(ids.shape)}. Try ids[None].")
+    if not 1 <= ids.shape[1] <= max_length:
+        raise ValueError(f"This model reads 1 to {max_length} tokens, and got {ids.shape[1]}.")
