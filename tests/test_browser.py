@@ -1,5 +1,6 @@
 """The course in real JupyterLab, with every outside request blocked."""
 
+import io
 import os
 import urllib.error
 import urllib.request
@@ -7,6 +8,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tools.lab import browser_on, control, find_chromium, running_course
@@ -79,9 +81,13 @@ def test_run_a_chapter_drag_a_slider_and_type_a_sentence(lab):
     expect(explorer.locator(".tc-tip")).to_contain_text("weight: ")
     explorer.locator(".tc-plot > svg").first.click(position={"x": 50, "y": 12})
     expect(summary).to_contain_text("Layer 0, head 0")
+    expect(explorer.locator(".tc-tip")).to_be_empty()  # it would describe the old picture
 
     for theme, ink in [("Dark", "rgb(255, 255, 255)"), ("Light", "rgb(0, 0, 0)")]:
         lab.use_theme(theme)
+        diagram = lab.page.locator(".jp-MarkdownOutput img").screenshot()
+        card = Image.open(io.BytesIO(diagram)).convert("L").getpixel((60, 20))
+        assert card < 60 if theme == "Dark" else card > 240
         expect(explorer.locator("svg text:not([class]):not([style])").first).to_have_css(
             "fill", ink
         )

@@ -76,7 +76,9 @@ class AttentionExplorer(Explorer):
         shown = slice(first, last + 1)
         if discount:
             what = "The first token is" if self["model"] == "gpt2" else "[CLS] and [SEP] are"
-            self.notes.append(f"{what} left out as keys, and each row is scaled to sum to 1 again.")
+            self.notes.append(
+                f"{what} left out of the keys, and each row is scaled to sum to 1 again."
+            )
         charts = [
             Heatmap(
                 self.run.thumbnails(discount),

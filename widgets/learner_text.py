@@ -5,9 +5,7 @@ import unicodedata
 from tokenizers import Encoding
 
 from course_utils.data import WordPieceTokenizer
-from course_utils.models import (
-    BERT_MULTILINGUAL,
-)
+from course_utils.models import BERT_MULTILINGUAL
 from widgets.explorer import Explorer, Hint
 from widgets.shared_models import shared_gpt2
 

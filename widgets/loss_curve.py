@@ -7,7 +7,7 @@ import numpy as np
 from IPython.display import DisplayHandle, display
 
 from course_utils.training import History
-from widgets.charts import BLUE, SKY, Lines, Series
+from widgets.charts import GREY, RED, Lines, Series
 from widgets.charts.board import Board
 from widgets.showing import Charts
 
@@ -46,7 +46,7 @@ class LossCurve:
         window = np.minimum(step, 20)
         smooth = (total[step] - total[step - window]) / window
         return Lines(
-            [Series("each batch", step, losses, SKY), Series("mean of 20", step, smooth, BLUE)],
+            [Series("each batch", step, losses, GREY), Series("mean of 20", step, smooth, RED)],
             title=self.title,
             x_label="step",
             y_label="loss",

@@ -25,6 +25,8 @@ ADVICE = {
         "`if`, `and`, `or` and Python's own max take one value, not a tensor. "
         "Use `is None`, &, | or a torch function."
     ),
+    r"name 'math' is not defined": "Put `import math` at the top of the cell.",
+    r"name 'F' is not defined": "Put `import torch.nn.functional as F` at the top of the cell.",
     r"unary ~: 'NoneType'": "The mask may be None. Apply it only `if mask is not None`.",
     r"bitwise_(and|or)": "& and | bind tighter than <. Put each comparison in brackets.",
     r"view size is not compatible": "After a transpose, use reshape in place of view.",

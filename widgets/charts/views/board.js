@@ -38,6 +38,7 @@ function render({ model, el }) {
   grid.onmouseout = () => (tooltip.textContent = "");
 
   function drawChart(element, spec, buffer, room) {
+    tooltip.textContent = ""; // it described the old chart
     element.replaceChildren();
     element.className = spec.pick ? "tc-chart tc-clickable" : "tc-chart";
     element.style.width = `${room}px`;
