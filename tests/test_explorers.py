@@ -271,3 +271,11 @@ def test_streamed_text_is_whole_and_wrapped_between_words(gpt2, capsys):
     assert widgets.stream(tokenizer, (ids[:, :n] for n in (1, 999))).equal(ids)
     lines = capsys.readouterr().out.splitlines()[1:]  # the first is the empty draft
     assert " ".join(lines).split() == text.split() and max(map(len, lines)) <= 90
+
+
+def test_the_lines_between_thumbnails_fall_on_a_border_and_not_on_values():
+    chart = Heatmap(np.ones((2, 3, 5, 5)), limits=(0, 1), title="heads")
+    assert chart.values.sum() == 2 * 3 * 5 * 5
+    for edge in (0, chart.tile - 1):
+        assert not chart.values[:, edge :: chart.tile].any()
+        assert not chart.values[edge :: chart.tile].any()

@@ -36,6 +36,7 @@ def main() -> None:
                 explorer.locator(".tc-chart").first.wait_for()
                 save(explorer.screenshot(), name)
             lab.stop_kernel()
+        Path(folder, "all.ipynb").unlink()
         with browser_on(address, height=900) as lab:
             lab.open("03_multi_head.ipynb")
             lab.command("notebook:run-all-cells")

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import nbformat
 from sphinx.cmd.build import build_main
 
 ROOT = Path(__file__).parent.parent
@@ -16,6 +17,15 @@ def contents(caption: str, pages: list[Path]) -> str:
     return f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{entries}\n```\n"
 
 
+def drop_empty_outputs(path: Path) -> None:
+    """A progress bar or a streamed draft leaves one, which the site would draw as an empty box."""
+    notebook = nbformat.read(path, as_version=4)
+    for cell in notebook.cells:
+        if "outputs" in cell:
+            cell.outputs = [out for out in cell.outputs if out.get("data") != {"text/plain": ""}]
+    nbformat.write(notebook, path)
+
+
 def build(output: Path) -> int:
     with tempfile.TemporaryDirectory() as temporary:
         source = Path(temporary)
@@ -23,6 +33,8 @@ def build(output: Path) -> int:
             shutil.copytree(
                 ROOT / folder, source / folder, ignore=shutil.ignore_patterns(".*", "results")
             )
+        for path in source.glob("notebooks/*.ipynb"):
+            drop_empty_outputs(path)
         shutil.copy(ROOT / "LICENSE", source)
         index = (ROOT / "README.md").read_text("utf-8")
         index += contents("Chapters", sorted(ROOT.glob("notebooks/*.ipynb")))

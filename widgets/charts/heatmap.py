@@ -34,15 +34,17 @@ class Heatmap(Chart):
         if values.ndim not in (2, 4) or values.size == 0:
             raise ValueError(f"A heatmap needs (rows, columns) of values, not {values.shape}.")
         n_rows, n_columns = values.shape[:2]
-        self.tile = values.shape[2] if values.ndim == 4 else 0
+        self.range = self.limits or _fitting_limits(values)
+        self.tile = values.shape[2] + 2 if values.ndim == 4 else 0
         if self.tile:
+            # A border, so that the lines between thumbnails hide none of their values.
+            values = np.pad(values, [(0, 0), (0, 0), (1, 1), (1, 1)], constant_values=self.range[0])
             values = values.transpose(0, 2, 1, 3).reshape(n_rows * self.tile, -1)
         self.values = values
         self.rows = [str(label) for label in self.rows or range(n_rows)]
         self.columns = [str(label) for label in self.columns or range(n_columns)]
         if (len(self.rows), len(self.columns)) != (n_rows, n_columns):
             raise ValueError(f"Pass {n_rows} row labels and {n_columns} column labels.")
-        self.range = self.limits or _fitting_limits(values)
 
     def numbers(self) -> np.ndarray:
         return self.values
