@@ -10,7 +10,7 @@ from matplotlib.text import Text
 
 import widgets
 from widgets import Explorer, View
-from widgets.charts import Bars, Heatmap, Lines, Tokens
+from widgets.charts import Bars, Heatmap, Lines, Series, Tokens
 from widgets.controls import slider
 
 pytestmark = pytest.mark.filterwarnings("error:Glyph", "error:constrained_layout")
@@ -279,3 +279,8 @@ def test_the_lines_between_thumbnails_fall_on_a_border_and_not_on_values():
     for edge in (0, chart.tile - 1):
         assert not chart.values[:, edge :: chart.tile].any()
         assert not chart.values[edge :: chart.tile].any()
+
+
+@pytest.mark.parametrize("sizes, span", [([0.2, 0.4], (0.1, 1)), ([0.9, 1.4], (0.1, 10))])
+def test_a_narrow_logarithmic_axis_still_has_two_ticks(sizes, span):
+    assert Lines([Series("", [1, 2], sizes)], log_y=True, title="t").y_range == pytest.approx(span)

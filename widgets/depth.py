@@ -1,6 +1,5 @@
 """Chapter 05: how the wiring of a block decides what survives a deep stack."""
 
-import math
 from functools import cache
 
 from course_utils.layers import norm_only, plain_stack, post_norm, pre_norm, probe_depth
@@ -44,11 +43,10 @@ class DepthExplorer(Explorer):
                 Series(name, blocks, getattr(probe, measure).clamp(min=FLOOR), WIRINGS[name][1])
                 for name, probe in probes.items()
             ]
-            sizes = [float(size) for one in series for size in one.y]
             return Lines(
                 series,
                 log_y=is_gradient,
-                y_limits=_whole_decades(sizes) if is_gradient else (0, 1.05),
+                y_limits=None if is_gradient else (0, 1.05),
                 title=title,
                 x_label="block, from the bottom up",
                 y_label=f"size, floored at {FLOOR:g}" if is_gradient else "mean cosine",
@@ -65,9 +63,3 @@ class DepthExplorer(Explorer):
                 chart("likeness", "How alike the tokens have become", 1),
             ],
         )
-
-
-def _whole_decades(sizes: list[float]) -> tuple[float, float]:
-    """Limits for a logarithmic axis that leave it two ticks or more."""
-    low, high = math.log10(min(sizes)), math.log10(max(sizes))
-    return 10.0 ** math.floor(low - 0.01), 10.0 ** math.ceil(high + 0.01)

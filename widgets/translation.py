@@ -16,11 +16,12 @@ from widgets.explorer import Explorer, Hint, View
 
 MAX_SOURCE, MAX_STEPS = 20, 30
 GLOSSES = glosses()
+_world = cache(korean_english)
 
 
 @cache
 def _practice_translator() -> Translator:
-    pairs = korean_english().train
+    pairs = _world().train
     vocabulary = WordVocabulary(text for pair in pairs for text in pair[:2])
     torch.manual_seed(0)
     translator = Translator(Transformer(TransformerConfig(len(vocabulary))), vocabulary)
@@ -39,7 +40,7 @@ class TranslationExplorer(Explorer):
         self.translator = translator or _practice_translator()
         if isinstance(self.translator.vocabulary, WordVocabulary):
             self.title += ", in the generated grammar"
-        self._unseen = cycle(korean_english().held_out)
+        self._unseen = cycle(_world().held_out)
         super().__init__(
             text=text_box("Sentence", text),
             step=slider("Step", 2, 1, MAX_STEPS),

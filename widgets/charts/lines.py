@@ -1,5 +1,6 @@
 """Lines, points, filled areas and arrows on two numeric axes."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -95,7 +96,8 @@ def _span(parts: list[np.ndarray], log: bool, margin: float) -> tuple[float, flo
     values = np.log10(values) if log else values
     extra = margin * float(np.ptp(values)) or 0.5
     low, high = float(values.min()) - extra, float(values.max()) + extra
-    if log:  # at least a power of ten, so that there is a tick to read
-        extra = max(0.0, 1 - (high - low)) / 2
-        return 10 ** (low - extra), 10 ** (high + extra)
-    return low, high
+    if not log:
+        return low, high
+    if math.floor(high) <= math.ceil(low):  # ticks are powers of ten, and a scale needs two
+        low, high = math.floor(low), math.ceil(high)
+    return 10.0**low, 10.0**high
