@@ -7,7 +7,8 @@ import nbformat
 
 from benchmarks.results import publish, table
 from benchmarks.timing import seconds
-from tools.refresh import NOTEBOOKS, client_for
+from tools.paths import NOTEBOOKS
+from tools.refresh import client_for
 
 PEAK_MEMORY = (
     "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"  # Linux: KiB

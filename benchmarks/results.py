@@ -3,11 +3,11 @@
 import json
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).parent.parent
-FOR_CHAPTERS = ROOT / "notebooks" / "results"
+from tools.paths import NOTEBOOKS, ROOT
+
+FOR_CHAPTERS = NOTEBOOKS / "results"
 
 
 def record(name: str, key: str, result: dict[str, Any]) -> dict[str, Any]:

@@ -2,13 +2,13 @@
 
 from statistics import median, quantiles
 
-from playwright.sync_api import Locator, sync_playwright
+from playwright.sync_api import Locator
 
 from benchmarks.results import publish, table
-from tools.lab import NO_BACKGROUND_TRAFFIC, find_chromium
+from tools.lab import running_chromium
 from tools.site.serving import SITE, serving
 
-FRAME = 1000 / 60  # milliseconds
+FRAME = 16  # milliseconds. One frame at 60 Hz is a little longer
 MOVES = 40
 # The move is made at the start of a frame. The time ends when the browser has laid out and
 # painted that frame, so it holds all the work, and no waiting for the screen.
@@ -47,16 +47,14 @@ def sliders_of(explorer: Locator) -> dict[str, list[float]]:
 
 def main() -> None:
     times = {}
-    with serving() as address, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=find_chromium(), args=NO_BACKGROUND_TRAFFIC
-        )
+    with serving() as address, running_chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 1000})
         for path in sorted(SITE.glob("notebooks/*.html")):
             page.goto(f"{address}notebooks/{path.name}")
-            for explorer in page.locator(".explorer").all():
+            chapter = path.name.split("_")[0]
+            for number, explorer in enumerate(page.locator(".explorer").all(), start=1):
                 for label, moves in sliders_of(explorer).items():
-                    times[f"Chapter {path.name.split('_')[0]}, {label}"] = moves
+                    times[f"Chapter {chapter}, explorer {number}, {label}"] = moves
 
     slowest = sorted(times, key=lambda name: median(times[name]), reverse=True)[:3]
     shown = {f"All {len(times)} sliders": [time for moves in times.values() for time in moves]}
@@ -70,7 +68,7 @@ def main() -> None:
         ]
         for name, moves in shown.items()
     ]
-    header = ["Slider", "Median", "95th percentile", "Median ÷ one frame"]
+    header = ["Slider", "Median", "95th percentile", "Median ÷ 16 ms"]
     publish("site-sliders", table(header, rows))
 
 

@@ -4,9 +4,8 @@ import os
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
 
-from tools.lab import NO_BACKGROUND_TRAFFIC, find_chromium
+from tools.lab import find_chromium, running_chromium
 from widgets.framework.board import VIEWS, one_module
 
 LOAD = """async (source) => {
@@ -32,15 +31,11 @@ def need_chromium():
 @contextmanager
 def bare_page():
     need_chromium()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=find_chromium(), args=NO_BACKGROUND_TRAFFIC
-        )
+    with running_chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 1600})
         page.add_style_tag(path=VIEWS / "board.css")
         page.evaluate(LOAD, one_module())
         yield page
-        browser.close()
 
 
 def replay(page, view, width=WIDTH_IN_LAB):

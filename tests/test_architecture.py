@@ -3,14 +3,13 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 from tools import public_names
+from tools.paths import ROOT
 
-ROOT = Path(__file__).parent.parent
 RELEASED_IMPORTS = ROOT / "tests" / "released_imports.txt"
 SECTIONS = RELEASED_IMPORTS.read_text("utf-8").split("\n\n")[1:]
 

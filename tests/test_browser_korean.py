@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 import widgets
 from course_utils.setup.editions import contents_in
 from tools.lab import browser_on, running_course
-from tools.refresh import METADATA, NOTEBOOKS
+from tools.paths import NOTEBOOKS
+from tools.refresh import METADATA
 
 FIGURES = sorted(path.name for path in NOTEBOOKS.glob("figures/*.svg"))
 EXPLORERS = [name for name in widgets.__all__ if name.endswith("Explorer") and name != "Explorer"]

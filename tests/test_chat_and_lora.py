@@ -18,7 +18,7 @@ from course_utils.data.who_what_where import (
 from course_utils.models.catalogue import SMOLLM2, SMOLLM2_BASE
 from course_utils.models.hub import checkpoint_folder
 from course_utils.projects.solutions import bpe, llama, lora
-from tools.refresh import NOTEBOOKS
+from tools.paths import NOTEBOOKS
 
 CHATS = [
     [("user", "Hello!")],

@@ -14,7 +14,7 @@ from course_utils.projects import load_part
 from course_utils.projects.sources import SOLUTIONS
 from course_utils.training import Translator, load_model, save_model
 from course_utils.training.stopping import TrainingStopped, stopped_at
-from tools.refresh import NOTEBOOKS
+from tools.paths import NOTEBOOKS
 
 STARTERS = NOTEBOOKS / "my_transformer"
 

@@ -14,8 +14,7 @@ from course_utils import SetupError, cli, workspace
 from course_utils.models import BERT_TINY, GPT2_SMALL, hub
 from course_utils.setup import diagnosis, launcher, threads
 from course_utils.workspace import update_workspace
-
-ROOT = Path(__file__).parent.parent
+from tools.paths import NOTEBOOKS, ROOT
 
 
 @pytest.fixture
@@ -149,7 +148,7 @@ def test_update_delivers_the_course_and_starts_nothing(
     assert cli.main(arguments) == 0 and not launches
     assert [record.parent for record in tmp_path.rglob(workspace.RECORD)] == [tmp_path / place]
     delivered = list(workspace.course_files(tmp_path / place))
-    assert delivered == list(workspace.course_files(ROOT / "notebooks"))
+    assert delivered == list(workspace.course_files(NOTEBOOKS))
     said = capsys.readouterr().out
     assert str(tmp_path / place) in said and sys.executable in said
 
@@ -311,5 +310,5 @@ assert "drawHeatmap" in widgets.DotProductExplorer().board._esm
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=env, check=True)
     assert list(workspace.course_files(tmp_path / "mine")) == list(
-        workspace.course_files(ROOT / "notebooks")
+        workspace.course_files(NOTEBOOKS)
     )

@@ -13,8 +13,8 @@ import pytest
 
 from tools import machine, platforms
 from tools.machine import Machine
+from tools.paths import ROOT
 
-ROOT = Path(__file__).parent.parent
 PINNED = (ROOT / "constraints.txt").read_text("utf-8")
 ARM_KERNEL = "Darwin Kernel Version 22.6.0: root:xnu-8796.141.3~6/RELEASE_ARM64_T8103"
 INTEL_KERNEL = "Darwin Kernel Version 22.6.0: root:xnu-8796.141.3~6/RELEASE_X86_64"

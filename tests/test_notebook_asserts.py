@@ -11,7 +11,8 @@ from nbclient.exceptions import CellExecutionError
 
 from course_utils.models import GPT2_SMALL
 from course_utils.models.hub import checkpoint_folder
-from tools.refresh import NOTEBOOKS, client_for
+from tools.paths import NOTEBOOKS
+from tools.refresh import client_for
 
 
 def chapter_up_to(number, cell_id):

@@ -10,7 +10,8 @@ import pytest
 from nbclient.exceptions import CellExecutionError
 
 from course_utils.setup.workspace import update_workspace
-from tools.refresh import NOTEBOOKS, client_for
+from tools.paths import NOTEBOOKS
+from tools.refresh import client_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.thorough]
 

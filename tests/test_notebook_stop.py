@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from jupyter_client.manager import start_new_kernel
 
-from tools.refresh import NOTEBOOKS
+from tools.paths import NOTEBOOKS
 
 PATIENCE = 300  # seconds without a message before the kernel counts as stuck
 

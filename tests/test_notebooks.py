@@ -13,7 +13,8 @@ from course_utils.exercises.registry import all_exercises
 from course_utils.projects import solution_source
 from course_utils.projects.catalogue import PARTS, find_part
 from tools.mirrors import drifted, sync
-from tools.refresh import METADATA, NOTEBOOKS, WIDGET
+from tools.paths import NOTEBOOKS, ROOT
+from tools.refresh import METADATA, WIDGET
 
 PATHS = sorted(NOTEBOOKS.glob("*.ipynb"))
 EVERY = pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
@@ -108,7 +109,7 @@ def test_the_glossary_is_the_chapters_terms():
             r"(?m)^\| (.+) \| (.+) \|$", cell.source.partition("| English | 한국어 |")[2]
         )
     }
-    glossary = (NOTEBOOKS.parent / "docs" / "glossary.md").read_text("utf-8")
+    glossary = (ROOT / "docs" / "glossary.md").read_text("utf-8")
     assert terms == set(re.findall(r"(?m)^\| (.+) \| (.+) \| (\d+[a-z]?) \|$", glossary))
 
 

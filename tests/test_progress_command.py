@@ -19,9 +19,9 @@ from course_utils.projects.sources import SOLUTIONS, final_version, first_versio
 from course_utils.setup import folder_progress
 from course_utils.setup.folder_progress import Progress, progress_of
 from course_utils.setup.progress_tables import class_table, csv_table, learner_table
+from tools.paths import NOTEBOOKS, ROOT
 
-ROOT = Path(__file__).parent.parent
-STARTERS = ROOT / "notebooks" / "my_transformer"
+STARTERS = NOTEBOOKS / "my_transformer"
 ATTENTION = final_version("attention")
 
 NOISY = """

@@ -5,11 +5,11 @@ from urllib.parse import quote
 
 import pytest
 from bare_page import LOAD, REPLAY, need_chromium
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from course_utils.projects import load_part
-from tools.lab import NO_BACKGROUND_TRAFFIC, find_chromium
-from tools.site.recording.chapter import NOTEBOOKS
+from tools.lab import running_chromium
+from tools.paths import NOTEBOOKS
 from tools.site.serving import serving
 from widgets import AttentionExplorer, NormExplorer, SamplingExplorer
 from widgets.framework.board import VIEWS, one_module
@@ -31,12 +31,8 @@ DRAWING = """(board) => [
 @pytest.fixture(scope="module")
 def browser():
     need_chromium()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=find_chromium(), args=NO_BACKGROUND_TRAFFIC
-        )
+    with running_chromium() as browser:
         yield browser
-        browser.close()
 
 
 @pytest.fixture(scope="module")

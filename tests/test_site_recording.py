@@ -6,11 +6,12 @@ import re
 
 import pytest
 
+from tools.paths import NOTEBOOKS
 from tools.site.addresses import link_on_the_site
 from tools.site.formulas import as_mathml
 from tools.site.markup import Markup
 from tools.site.recording import files
-from tools.site.recording.chapter import NOTEBOOKS, code_cells
+from tools.site.recording.chapter import code_cells
 from tools.site.recording.grid import EVERY, Plan, key_of
 from tools.site.recording.plans import PLANS
 from tools.site.recording.recorder import record

@@ -18,9 +18,9 @@ from course_utils.projects.catalogue import PARTS
 from course_utils.projects.sources import SOLUTIONS
 from course_utils.setup import launcher
 from course_utils.workspace import RECORD, update_workspace
+from tools.paths import NOTEBOOKS, ROOT
 
-ROOT = Path(__file__).parent.parent
-STARTERS = ROOT / "notebooks" / "my_transformer"
+STARTERS = NOTEBOOKS / "my_transformer"
 
 
 def files_in(folder, ignore_caches=False):
@@ -118,10 +118,10 @@ def test_a_folder_of_the_first_release_gains_the_starters_and_loses_nothing(tmp_
     for name, contents in theirs.items():
         (tmp_path / name).write_bytes(contents)
 
-    update_workspace(tmp_path, ROOT / "notebooks")
+    update_workspace(tmp_path, NOTEBOOKS)
     assert files_in(tmp_path / "my_transformer") == starters()
     assert theirs.items() <= files_in(tmp_path).items()
-    assert (tmp_path / names[0]).read_bytes() == (ROOT / "notebooks" / names[0]).read_bytes()
+    assert (tmp_path / names[0]).read_bytes() == (NOTEBOOKS / names[0]).read_bytes()
     assert set(record) < set((tmp_path / RECORD).read_text("utf-8").splitlines())
 
 

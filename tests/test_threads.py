@@ -9,7 +9,7 @@ import nbformat
 import pytest
 
 from course_utils.setup import threads
-from tools.refresh import NOTEBOOKS
+from tools.paths import NOTEBOOKS
 
 
 def environment(**settings):

@@ -13,8 +13,9 @@ from babel.messages import Message
 from course_utils.language import languages
 from course_utils.setup.editions import Prose, contents_in, hash_of
 from course_utils.setup.workspace import course_files
+from tools.paths import NOTEBOOKS
 from tools.translation import catalogues, prose
-from tools.translation.prose import CHAPTERS, NOTEBOOKS
+from tools.translation.prose import CHAPTERS
 
 EVERY_LANGUAGE = pytest.mark.parametrize("language", languages()[1:])
 HOW = "See docs/translating.md."

@@ -14,7 +14,8 @@ import torch
 
 from course_utils.setup.workspace import update_workspace
 from course_utils.training import load_model
-from tools.refresh import NOTEBOOKS, client_for
+from tools.paths import NOTEBOOKS, ROOT
+from tools.refresh import client_for
 
 pytestmark = pytest.mark.thorough
 
@@ -61,7 +62,7 @@ for kind, (task, example) in trained.items():
 @pytest.fixture(scope="module")
 def version_1(tmp_path_factory):
     folder = tmp_path_factory.mktemp("version-1")
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=NOTEBOOKS.parent, capture_output=True)
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
     if archive.returncode != 0:
         pytest.skip(f"this clone does not have the commit {RELEASE}")
     subprocess.run(["tar", "x"], cwd=folder, input=archive.stdout, check=True)

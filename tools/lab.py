@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from playwright.sync_api import Locator, Page, Route, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, Route, sync_playwright
 
 NO_BACKGROUND_TRAFFIC = [
     "--disable-background-networking",
@@ -28,6 +28,16 @@ KERNEL_IS_IDLE = (
 def find_chromium() -> str | None:
     names = ("chromium", "chromium-browser", "google-chrome")
     return next((path for name in names if (path := shutil.which(name))), None)
+
+
+@contextmanager
+def running_chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=find_chromium(), args=NO_BACKGROUND_TRAFFIC
+        )
+        yield browser
+        browser.close()
 
 
 @contextmanager
@@ -138,12 +148,8 @@ def control(scope: Locator, label: str) -> Locator:
 
 @contextmanager
 def browser_on(address: str, pixel_density: int = 1, height: int = 1000) -> Iterator[Lab]:
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=find_chromium(), args=NO_BACKGROUND_TRAFFIC
-        )
+    with running_chromium() as browser:
         page = browser.new_page(
             viewport={"width": 1280, "height": height}, device_scale_factor=pixel_density
         )
         yield Lab(page, address)
-        browser.close()

@@ -19,8 +19,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tools.machine import NEWEST_PYTHON, OLDEST_PYTHON, Machine, dotted, pins
+from tools.paths import ROOT
 
-ROOT = Path(__file__).parent.parent
 PYTHONS = [(3, minor) for minor in range(OLDEST_PYTHON[1], NEWEST_PYTHON[1] + 1)]
 
 

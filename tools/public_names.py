@@ -18,13 +18,14 @@ import textwrap
 import typing
 from collections.abc import Callable, Iterator
 from inspect import Parameter
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from torch import Tensor
 
-LIST = Path(__file__).parent.parent / "tests" / "public_names.txt"
+from tools.paths import ROOT
+
+LIST = ROOT / "tests" / "public_names.txt"
 MODULES = [
     "course_utils",
     "course_utils.cli",

@@ -7,7 +7,6 @@ vector are kept: after a layer, each of them depends on all the others.
 """
 
 import json
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -16,8 +15,9 @@ from torch import Tensor
 
 from course_utils.models.catalogue import BERT_BASE, BERT_TINY
 from course_utils.models.hub import checkpoint_folder
+from tools.paths import NOTEBOOKS
 
-FILE = Path(__file__).parent.parent / "notebooks" / "results" / "recorded_bert.json"
+FILE = NOTEBOOKS / "results" / "recorded_bert.json"
 FEATURES = 8
 SENTENCE = "I go to school."
 TEXTS: list[str | tuple[str, str]] = [

@@ -4,15 +4,15 @@ python -m tools.record_bpe
 """
 
 import json
-from pathlib import Path
 from typing import Any
 
 import transformers
 
 from course_utils.models.catalogue import GPT2_SMALL
 from course_utils.models.hub import checkpoint_folder
+from tools.paths import NOTEBOOKS
 
-FILE = Path(__file__).parent.parent / "notebooks" / "results" / "recorded_bpe.json"
+FILE = NOTEBOOKS / "results" / "recorded_bpe.json"
 TEXTS = {
     "English": "I go to school every morning, unhurriedly.",
     "Korean": "나는 학교에 간다",

@@ -4,13 +4,13 @@ python -m tools.record_gpt2
 """
 
 import json
-from pathlib import Path
 from typing import Any
 
 from course_utils.models.catalogue import GPT2_SMALL
+from tools.paths import NOTEBOOKS
 from tools.recorded_logits import logits_and_greedy_text
 
-FILE = Path(__file__).parent.parent / "notebooks" / "results" / "recorded_gpt2.json"
+FILE = NOTEBOOKS / "results" / "recorded_gpt2.json"
 TEXTS = [
     "I go to school every morning. When it rains, the bus is often late, so I walk.",
     "나는 학교에 간다 means “I go to school”.",

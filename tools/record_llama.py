@@ -4,13 +4,13 @@ python -m tools.record_llama
 """
 
 import json
-from pathlib import Path
 from typing import Any
 
 from course_utils.models.catalogue import SMOLLM2
+from tools.paths import NOTEBOOKS
 from tools.recorded_logits import logits_and_greedy_text
 
-FILE = Path(__file__).parent.parent / "notebooks" / "results" / "recorded_llama.json"
+FILE = NOTEBOOKS / "results" / "recorded_llama.json"
 TEXTS = [
     "나는 학교에 간다 means “I go to school”.",
     "I go to school every morning. The bus leaves at 7:45, and it takes twenty minutes. When it "

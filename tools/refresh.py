@@ -2,7 +2,6 @@
 
 import argparse
 import time
-from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
@@ -11,8 +10,8 @@ from nbformat import NotebookNode
 from course_utils.files import write_atomically
 from course_utils.setup.saved_notebooks import WIDGET
 from tools.mirrors import sync
+from tools.paths import NOTEBOOKS
 
-NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
 ROWS_NOT_STORED = "Run this cell to see its output. It quotes a dataset, so it is not stored.\n"
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},

@@ -9,9 +9,10 @@ from PIL import Image
 
 import widgets
 from tools.lab import browser_on, running_course
+from tools.paths import ROOT
 from tools.refresh import METADATA
 
-IMAGES = Path(__file__).parent.parent / "docs" / "images"
+IMAGES = ROOT / "docs" / "images"
 NAMES = [name for name in widgets.__all__ if name.endswith("Explorer") and name != "Explorer"]
 
 

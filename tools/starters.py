@@ -3,13 +3,12 @@
 python -m tools.starters
 """
 
-from pathlib import Path
-
 from course_utils.projects.catalogue import PARTS, find_part
 from course_utils.projects.parts import Part
 from course_utils.projects.sources import definitions, final_version, first_version, stub, text_of
+from tools.paths import NOTEBOOKS
 
-FOLDER = Path(__file__).parent.parent / "notebooks" / "my_transformer"
+FOLDER = NOTEBOOKS / "my_transformer"
 
 
 def starter(part: Part) -> str:

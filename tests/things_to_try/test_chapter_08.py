@@ -5,7 +5,7 @@ import pytest
 
 from course_utils.data import DataUnavailable, korean_english, load_dataset
 from course_utils.data.grammar import glosses
-from tools.refresh import NOTEBOOKS
+from tools.paths import NOTEBOOKS
 
 
 def test_every_korean_word_has_a_gloss():

@@ -5,7 +5,7 @@ from explorer_tools import values
 
 import widgets
 from course_utils.projects import load_part
-from tools.refresh import NOTEBOOKS
+from tools.paths import NOTEBOOKS
 
 
 def test_how_many_targets_a_pass_has():

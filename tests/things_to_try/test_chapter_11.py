@@ -7,7 +7,7 @@ import nbformat
 import pytest
 
 from course_utils.data import practice_set
-from tools.refresh import NOTEBOOKS
+from tools.paths import NOTEBOOKS
 
 CHAPTER = nbformat.read(NOTEBOOKS / "11_transfer_learning.ipynb", 4)
 CELLS = {cell.id: cell.source for cell in CHAPTER.cells if cell.cell_type == "code"}

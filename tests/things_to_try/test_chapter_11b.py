@@ -3,7 +3,7 @@
 import nbformat
 import pytest
 
-from tools.refresh import NOTEBOOKS
+from tools.paths import NOTEBOOKS
 
 pytestmark = pytest.mark.thorough
 

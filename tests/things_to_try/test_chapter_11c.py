@@ -12,7 +12,7 @@ import pytest
 
 from course_utils.data import practice_set
 from course_utils.models import BERT_TINY, MINILM_MULTILINGUAL
-from tools.refresh import NOTEBOOKS
+from tools.paths import NOTEBOOKS
 
 CHAPTER = nbformat.read(NOTEBOOKS / "11c_your_own_data.ipynb", 4)
 CELLS = {cell.id: cell.source for cell in CHAPTER.cells if cell.cell_type == "code"}

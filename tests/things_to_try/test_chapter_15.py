@@ -13,7 +13,7 @@ from course_utils.data.practice import practice_set
 from course_utils.models import GPT2_SMALL, SMOLLM2
 from course_utils.models.hub import checkpoint_folder
 from course_utils.projects.solutions import bpe
-from tools.refresh import NOTEBOOKS
+from tools.paths import NOTEBOOKS
 from widgets.charts import ORANGE
 
 KOREAN = "나는 학교에 간다"

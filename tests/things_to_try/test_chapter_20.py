@@ -12,7 +12,7 @@ import widgets
 from course_utils.data.preference_pairs import preference_pairs
 from course_utils.models import SMOLLM2
 from course_utils.models.hub import checkpoint_folder
-from tools.refresh import NOTEBOOKS
+from tools.paths import NOTEBOOKS
 from widgets.explorers.preference import BETAS
 
 

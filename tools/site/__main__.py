@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from course_utils.language import languages
+from tools.paths import ROOT
 from tools.site.formulas import write_font
-from tools.site.pages import ROOT, Edition
+from tools.site.pages import Edition
 from tools.site.recording.runs import CHAPTERS, record_chapters
 from tools.site.serving import SITE
 from tools.site.words import in_language

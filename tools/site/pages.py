@@ -10,13 +10,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from course_utils.language import ENGLISH, languages
 from course_utils.setup.editions import contents_in
+from tools.paths import NOTEBOOKS, ROOT
 from tools.site.addresses import address_of, in_edition, relative
 from tools.site.cells import chapter_body, explorer
 from tools.site.markup import Markup, Section, code_block
 from tools.site.words import say
 
-ROOT = Path(__file__).parents[2]
-NOTEBOOKS = ROOT / "notebooks"
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,

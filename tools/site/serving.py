@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from typing import Any
 
-SITE = Path(__file__).parents[2] / "build" / "site"
+from tools.paths import ROOT
+
+SITE = ROOT / "build" / "site"
 
 
 class _QuietHandler(SimpleHTTPRequestHandler):

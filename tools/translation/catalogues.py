@@ -13,9 +13,9 @@ from babel.messages.extract import extract_from_file
 from course_utils.language import catalogue_path
 from course_utils.setup.editions import generated_cell, is_generated, with_labels
 from course_utils.starter_text import with_explanations
-from tools.translation.prose import CHAPTERS, NOTEBOOKS
+from tools.paths import NOTEBOOKS, ROOT
+from tools.translation.prose import CHAPTERS
 
-ROOT = NOTEBOOKS.parent
 KEYWORDS = {"say": (1,), "say_count": (1, 2)}
 HEADER = "# Translations of transformer-course. docs/translating.md says how to change them."
 

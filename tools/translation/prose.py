@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from course_utils.setup.editions import MARKER, Prose, hash_of, is_generated, prose_path, read_prose
+from tools.paths import NOTEBOOKS
 
-NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 CHAPTERS = sorted(NOTEBOOKS.glob("*.ipynb"))
 
 # Each kind is taken out of the text before the next is looked for.

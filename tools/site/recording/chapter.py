@@ -15,12 +15,11 @@ from typing import Any
 
 from course_utils.language import ENGLISH, languages
 from course_utils.setup.workspace import update_workspace
+from tools.paths import NOTEBOOKS
 from tools.site.recording.grid import Plan
 from tools.site.recording.plans import PLANS
 from tools.site.recording.recorder import record
 from tools.site.words import in_language
-
-NOTEBOOKS = Path(__file__).parents[3] / "notebooks"
 
 
 def code_cells(chapter: str) -> dict[str, dict[str, Any]]:

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tools.paths import ROOT
 from tools.site.recording.chapter import code_cells
 from tools.site.recording.plans import PLANS
 
-ROOT = Path(__file__).parents[3]
 CHAPTERS = sorted({plan.chapter for plan in PLANS})
 SOURCES = [
     "constraints.txt",
