@@ -15,6 +15,7 @@ from course_utils.projects.catalogue import PARTS, find_part
 from tools.mirrors import drifted, sync
 from tools.paths import NOTEBOOKS, ROOT
 from tools.refresh import METADATA, WIDGET
+from widgets.charts import BLUE, GREEN, ORANGE, PURPLE, RED
 
 PATHS = sorted(NOTEBOOKS.glob("*.ipynb"))
 EVERY = pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
@@ -149,3 +150,19 @@ def test_no_solution_is_on_screen(path):
 def working_lines(source):
     kinds = ast.Assign | ast.AugAssign | ast.Return
     return {ast.unparse(node) for node in ast.walk(ast.parse(source)) if isinstance(node, kinds)}
+
+
+@pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("figures/*.svg")), ids=lambda p: p.stem)
+def test_a_diagram_has_the_colours_of_the_charts_with_one_tint_of_each(path):
+    tints = {
+        BLUE: "#dcedf7",
+        ORANGE: "#fdf0d5",
+        GREEN: "#d9f2ea",
+        PURPLE: "#f7e6ef",
+        RED: "#fbe4d5",
+    }
+    greys = {"#1a1a1a", "#555", "#888", "#999", "#bbb", "#ddd", "#f1f1f1", "#fff"}
+    orange_text = "#a06e00"  # ORANGE itself is too light to read
+    used = set(re.findall(r'(?:fill|stroke)="(#\w+)"', path.read_text("utf-8")))
+    assert len(used) > 3
+    assert used <= {*tints, *tints.values(), *greys, orange_text}
