@@ -19,6 +19,15 @@ def require(condition: Any, hint: str) -> None:
         raise Finding(hint)
 
 
+def require_error(run: Callable[[], Any], hint: str) -> None:
+    """For use in a case. An error of any kind is right."""
+    try:
+        run()
+    except Exception:
+        return
+    raise Finding(hint)
+
+
 @dataclass(frozen=True, eq=False)
 class Case:
     """`run(module)` is called on the learner's module and on the solution, and both must agree.

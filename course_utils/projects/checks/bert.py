@@ -20,7 +20,7 @@ from course_utils.projects.checks.tiny_bert import (
     stored_bert,
 )
 from course_utils.projects.observations import Observation
-from course_utils.projects.parts import Case, Finding, Mistake, Part, Step, require
+from course_utils.projects.parts import Case, Finding, Mistake, Part, Step, require, require_error
 from course_utils.projects.probes import build, numbers, observe, require_repeatable, solution
 
 
@@ -492,11 +492,7 @@ def from_an_older_file(part: Any) -> None:
 def from_an_incomplete_file(part: Any) -> None:
     tensors = stored_bert()[1]
     del tensors["encoder.layer.1.output.dense.bias"]
-    try:
-        loaded(part, tensors)
-    except Exception:
-        return
-    raise Finding(MISSING_IGNORED.hint)
+    require_error(lambda: loaded(part, tensors), MISSING_IGNORED.hint)
 
 
 LOAD_BERT = Step(

@@ -13,7 +13,7 @@ from course_utils.language import say
 from course_utils.projects.checks.gpt.tiny_gpt import SIZES, fields_of, some_ids, tiny_gpt
 from course_utils.projects.checks.tiny_bert import folder_with, is_in_eval_mode
 from course_utils.projects.observations import Observation, same
-from course_utils.projects.parts import Case, Finding, Mistake, Step, require
+from course_utils.projects.parts import Case, Finding, Mistake, Step, require, require_error
 from course_utils.projects.probes import numbers, observe, require_parameters, solution
 
 CONFIG_FILE: dict[str, object] = {
@@ -341,11 +341,7 @@ def from_a_file_with_more(part: Any) -> None:
 def from_an_incomplete_file(part: Any) -> None:
     tensors = stored_gpt()[1]
     del tensors["h.1.mlp.c_proj.bias"]
-    try:
-        loaded(part, tensors)
-    except Exception:
-        return
-    raise Finding(MISSING_IGNORED.hint)
+    require_error(lambda: loaded(part, tensors), MISSING_IGNORED.hint)
 
 
 LOAD_GPT2 = Step(

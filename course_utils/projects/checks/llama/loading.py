@@ -10,7 +10,7 @@ from course_utils.language import say
 from course_utils.projects.checks.llama.model import SIZES, config_of, ids_of
 from course_utils.projects.checks.tiny_bert import folder_with, is_in_eval_mode, require_loaded
 from course_utils.projects.observations import Observation
-from course_utils.projects.parts import Case, Finding, Mistake, Step, require
+from course_utils.projects.parts import Case, Finding, Mistake, Step, require, require_error
 from course_utils.projects.probes import fill, observe, solution
 
 ENTRIES = {
@@ -258,11 +258,7 @@ def from_a_file(tied: bool, dtype: torch.dtype) -> Case:
 def from_an_incomplete_file(part: Any) -> None:
     _, tensors = stored_llama(False, torch.float32)
     del tensors["model.layers.1.mlp.up_proj.weight"]
-    try:
-        loaded(part, False, tensors)
-    except Exception:
-        return
-    raise Finding(MISSING_IGNORED.hint)
+    require_error(lambda: loaded(part, False, tensors), MISSING_IGNORED.hint)
 
 
 LOAD_LLAMA = Step(
