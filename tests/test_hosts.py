@@ -2,17 +2,14 @@
 
 import base64
 import io
-import os
 import re
-import shutil
-import socket
 
 import nbformat
 import pytest
 from bare_page import need_chromium
+from firefox import running_firefox
 from marionette_driver import By, Wait
 from marionette_driver.keys import Keys
-from marionette_driver.marionette import Marionette
 from nbconvert import HTMLExporter, MarkdownExporter
 from PIL import Image
 from playwright.sync_api import expect
@@ -133,26 +130,9 @@ def test_live_then_saved_and_reopened_without_the_launcher(folder, program, pref
 
 
 @pytest.fixture
-def firefox(tmp_path_factory, free_port):
-    program = shutil.which("firefox-esr") or shutil.which("firefox")
-    if program is None:
-        reason = "there is no Firefox on PATH"
-        pytest.fail(reason) if os.environ.get("COURSE_REQUIRE_BROWSER") else pytest.skip(reason)
-    workspace = str(tmp_path_factory.mktemp("firefox"))
-    browser = Marionette(
-        bin=program, port=free_port, headless=True, workspace=workspace, gecko_log=workspace
-    )
-    browser.start_session()
-    browser.set_window_rect(width=1280, height=1000)
-    browser.timeout.implicit = 120
-    yield browser
-    browser.cleanup()
-
-
-@pytest.fixture
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+def firefox(tmp_path_factory):
+    with running_firefox(tmp_path_factory.mktemp("firefox")) as browser:
+        yield browser
 
 
 def test_firefox_draws_moves_and_hovers(folder, firefox):

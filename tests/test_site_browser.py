@@ -5,6 +5,9 @@ from urllib.parse import quote
 
 import pytest
 from bare_page import LOAD, REPLAY, need_chromium
+from firefox import running_firefox
+from marionette_driver import By, Wait
+from marionette_driver.keys import Keys
 from playwright.sync_api import expect
 
 from course_utils.projects import load_part
@@ -213,6 +216,40 @@ def test_a_touch_selects_a_cell_and_shows_its_value(visit, is_as_in_the_notebook
     in_notebook = NormExplorer()
     in_notebook.click("cell", 0, 3)
     is_as_in_the_notebook(on_site, in_notebook)
+
+
+def test_on_a_phone_the_last_slider_stays_in_view_beside_the_last_chart(visit):
+    explorer = live(visit("notebooks/03_multi_head.html", PHONE).locator(".explorer"))
+    last_chart = explorer.locator(".tc-chart").last
+    for name, other in [("head", "layer"), ("layer", "head")]:
+        after(explorer, partial(field(explorer, name).press, "ArrowRight"))
+        last_chart.evaluate("(chart) => chart.scrollIntoView({ block: 'end' })")
+        expect(field(explorer, name)).to_be_in_viewport(ratio=1)
+        expect(field(explorer, other)).not_to_be_in_viewport()
+    box = field(explorer, "layer").bounding_box()
+    after(
+        explorer, lambda: explorer.page.touchscreen.tap(box["x"] + box["width"] - 4, box["y"] + 18)
+    )
+    expect(last_chart).to_contain_text("Layer 11, head 1")
+    expect(last_chart).to_be_in_viewport(ratio=0.9)
+
+
+def test_firefox_shows_formulas_moves_a_slider_and_searches(site, tmp_path):
+    def find(selector):
+        return firefox.find_element(By.CSS_SELECTOR, selector)
+
+    with running_firefox(tmp_path) as firefox:
+        firefox.navigate(f"{site}ko/notebooks/07_masking.html")
+        assert find("math[display=block]").rect["height"] > 20
+        firefox.execute_script("document.querySelector('.explorer').scrollIntoView()")
+        assert "16" in find(".explorer[data-state=live] .tc-summary").text
+        find("[data-name=length] input").send_keys(Keys.ARROW_RIGHT)
+        Wait(firefox, timeout=30).until(lambda _: "25" in find(".tc-summary").text)
+        assert len(firefox.find_elements(By.CSS_SELECTOR, ".tc-chart canvas")) == 4
+        assert firefox.execute_script(f"return {TOO_WIDE}") == 0
+
+        firefox.navigate(f"{site}search.html?q=LayerNorm")
+        assert "04_layer_norm" in find("#results a").get_attribute("href")
 
 
 def test_without_javascript_the_still_picture_and_the_formulas_show(visit):

@@ -45,6 +45,9 @@ async function play(host, recording) {
   const buttons = recording.buttons.map((button, number) =>
     createButton(panel, button, (option) => move(shown.actions.buttons[number][option], number)),
   );
+  panel.oninput = ({ target }) => {
+    for (const field of panel.children) field.classList.toggle("last-used", field.contains(target));
+  };
   const board = html(box, "div", "tc-board");
   const picture = createPicture(board, (chart, row, column) => {
     const cells = shown.actions.clicks[chart][row];
