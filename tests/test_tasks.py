@@ -129,3 +129,17 @@ def test_a_notebooks_own_functions_take_effect():
     reader.best_span = lambda starts, ends, max_length: (0, 1)
     reader.window_starts = lambda n_tokens, size, overlap: [1]
     assert reader.answer("Which?", "one two three four").text == "two three"
+
+
+def test_prediction_runs_the_longest_texts_first_and_answers_in_the_given_order():
+    task = Classifier.new(["no", "yes"])
+    rows = [
+        {"ids": torch.full((length,), 2000), "segments": torch.zeros(length, dtype=torch.long)}
+        for length in [*range(3, 50, 2), *range(4, 51, 2)]
+    ]
+    widths = []
+    task.model.register_forward_pre_hook(lambda _, inputs: widths.append(inputs[0].shape[1]))
+    together = task.logits(rows)
+    assert widths == [50, 34, 18]
+    for row, logits in zip(rows, together, strict=True):
+        assert torch.allclose(logits, task.logits([row])[0], atol=1e-5)

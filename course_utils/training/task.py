@@ -162,7 +162,10 @@ class Task(ABC):
         """The head's output for each row, on the CPU. Per-token outputs may end in padding."""
         model = on_chosen_device(for_inference(self.model))
         results: dict[int, Tensor] = {}
-        for group in length_groups([len(row["ids"]) for row in rows], 16):
+        groups = length_groups([len(row["ids"]) for row in rows], 16)
+        # The longest go first, so that each batch fits in the memory that the one before it freed.
+        # In the other order, the kept results split that memory up, and it grows to gigabytes.
+        for group in reversed(groups):
             batch = collate([rows[i] for i in group], device_of(model))
             output = model(batch["ids"], batch["segments"], batch["keep"])
             check_finite(output)
