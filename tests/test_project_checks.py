@@ -65,6 +65,13 @@ def test_each_mistake_is_named_and_no_other(name, step, tmp_path):
         assert named == [mistake], f"{mistake.hint}\n\n{verdict}"
 
 
+# One of the two undoes the other, so the code is right. Each is known by an edit that it makes.
+CANCEL_EACH_OTHER = [
+    {"-1 * pair", "pair * 2 / d_head"},
+    {"(model, examples[0::2] + examples[1::2])", "return log_probs.reshape(2, -1).T"},
+]
+
+
 @pytest.mark.thorough
 @pytest.mark.parametrize("name, step", STEPS)
 def test_of_two_mistakes_one_is_named_and_no_third(name, step, tmp_path):
@@ -73,6 +80,8 @@ def test_of_two_mistakes_one_is_named_and_no_third(name, step, tmp_path):
         if with_known_mistakes(name, step.name, pair) is None:
             continue  # both edit the same words
         verdict, named = hints_given(name, step, pair, tmp_path)
-        if not named or not set(named) <= set(pair):
+        if {new for mistake in pair for new in mistake.edits.values()} in CANCEL_EACH_OTHER:
+            assert verdict and not named, verdict
+        elif not named or not set(named) <= set(pair):
             faults.append(f"{pair[0].hint}\n{pair[1].hint}\n{verdict}")
     assert not faults, "\n\n".join(faults)
