@@ -71,6 +71,7 @@ def visit(browser, site):
 def live(explorer):
     explorer.scroll_into_view_if_needed()
     expect(explorer).to_have_attribute("data-state", "live")
+    explorer.page.evaluate(TWO_FRAMES)  # the charts are drawn again, to fit the page's width
     return explorer
 
 
@@ -118,7 +119,6 @@ def test_a_page_is_small_fits_a_phone_and_answers_the_keyboard(visit, edition, a
         expect(explorer.locator("img")).to_be_hidden()
         controls = explorer.locator(".field:not([data-name='find']) :is(input, select):enabled")
         assert controls.count() > 0
-        page.evaluate(TWO_FRAMES)  # the charts are fitted to the page's width
         first_drawing = explorer.locator(".tc-board").evaluate(DRAWING)
         for control in controls.element_handles():
             for key in there_and_back(control):
