@@ -9,7 +9,7 @@ from bare_page import bare_page, replay
 
 import widgets
 from widgets import View
-from widgets.charts import ORANGE, Bars, Heatmap, Links, Node, Tree, formats
+from widgets.charts import ORANGE, Bars, Heatmap, Links, Node, Tokens, Tree, formats
 
 RULES = json.loads((Path(__file__).parent / "formatting_rules.json").read_text("utf-8"))
 NOT_FINITE = ("NaN", "Infinity", "-Infinity")  # JSON has no numbers for these
@@ -151,14 +151,32 @@ ONE_AFTER_ANOTHER = """(records) => {
 def test_a_redrawn_chart_keeps_nothing_of_the_one_before(page):
     mask, dots, beam = widgets.MaskExplorer(), widgets.DotProductExplorer(), widgets.BeamExplorer()
     links = [Links(np.eye(n), list("abcd")[:n], focus=n - 1, title="Links") for n in (2, 4)]
+    strips = [
+        Tokens(["a", "b", "c"], [0.1, 0.5, 0.9], captions=["1", "", "3"], title="Values"),
+        Tokens(["d", "b"], colours=["", ORANGE], captions=["", "2"], title="Colours"),
+    ]
     views = [
         *(mask.view_at(length=n, padding=n // 2) for n in (2, 6)),
         *(dots.view_at(turn=turn, stretch=stretch) for turn, stretch in [(90, 2.0), (0, 0.0)]),
         *(beam.view_at(beams=n, step=n) for n in (1, 3)),
-        *(View("", [chart]) for chart in links),
+        *(View("", [chart]) for chart in links + strips),
     ]
     records = [view.record() for view in views]
     for after in records:
         alone = page.evaluate(ONE_AFTER_ANOTHER, [after])
         for before in (record for record in records if record is not after):
             assert page.evaluate(ONE_AFTER_ANOTHER, [before, after]) == alone
+
+
+FIRST_WIDTH = """(record) => {
+    document.body.innerHTML = '<div class="tc-board" style="width: 350px"></div>';
+    const picture = charts.createPicture(document.body.firstChild, () => {});
+    charts.replay(picture, record);
+    picture.close();
+    return document.querySelector(".tc-chart").offsetWidth;
+}"""
+
+
+def test_the_first_drawing_already_fits_a_board_that_is_on_the_page(page):
+    record = View("", [Tokens(["a", "b"], title="Tokens")]).record()
+    assert page.evaluate(FIRST_WIDTH, record) == 349

@@ -23,7 +23,6 @@ CHAPTERS = [f"notebooks/{path.stem}.html" for path in sorted(NOTEBOOKS.glob("*.i
 PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True}
 LAPTOP = {"viewport": {"width": 1280, "height": 800}}
 TOO_WIDE = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
-TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 DRAWING = """(board) => [
     board.querySelector(".tc-messages").innerHTML,
     board.querySelector(".tc-charts").innerHTML,
@@ -71,7 +70,6 @@ def visit(browser, site):
 def live(explorer):
     explorer.scroll_into_view_if_needed()
     expect(explorer).to_have_attribute("data-state", "live")
-    explorer.page.evaluate(TWO_FRAMES)  # the charts are drawn again, to fit the page's width
     return explorer
 
 

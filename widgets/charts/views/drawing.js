@@ -4,8 +4,8 @@ import { exactNumber, roundTicks } from "./formats.js";
 // Inside `redraw`, this has for each parent the next of its old children that is not yet used.
 let oldChildren = null;
 
-// Calls `draw`, which makes the contents of `root` as if it were empty. An SVG element that is much
-// like the old one in its place is kept, because laying out and painting new labels is slow.
+// Calls `draw`, which makes the contents of `root` as if it were empty. `svg` and `keptHtml` keep the
+// old element in that place if it is much alike, because laying out and painting new text is slow.
 export function redraw(root, draw) {
   const outer = oldChildren;
   outer?.delete(root);
@@ -40,6 +40,18 @@ export function html(parent, tag, className = "", text = "") {
   return put(parent, element, takeOldChild(parent));
 }
 
+// Like `html`, but the element may be an old one, so always set its handlers again.
+// Give it either a text or children.
+export function keptHtml(parent, tag, className, { text = null, style = "" } = {}) {
+  const old = oldChildren?.get(parent);
+  const isAlike = old?.localName === tag && old.className === className;
+  const element = isAlike ? takeOldChild(parent) : html(parent, tag, className);
+  if (text !== null && element.textContent !== text) element.textContent = text;
+  if (element.getAttribute("style") !== style) element.setAttribute("style", style);
+  if (isAlike) oldChildren.set(old, old.firstElementChild);
+  return element;
+}
+
 export function svg(parent, tag, attributes = {}, text = "") {
   const old = takeOldChild(parent);
   const isAlike = old?.localName === tag && `${old.getAttributeNames()}` === `${Object.keys(attributes)}`;
@@ -53,8 +65,10 @@ export function svg(parent, tag, attributes = {}, text = "") {
   return old;
 }
 
+const TO_BASELINE = 4; // pixels, from the middle of a label
+
 export function label(parent, x, y, text, anchor = "middle", more = {}) {
-  return svg(parent, "text", { x, y, "text-anchor": anchor, dy: "0.35em", ...more }, text);
+  return svg(parent, "text", { x, y: y + TO_BASELINE, "text-anchor": anchor, ...more }, text);
 }
 
 const ruler = document.createElement("canvas").getContext("2d");
@@ -77,9 +91,11 @@ export function axis([low, high], from, to, count, kind = "linear") {
   return place;
 }
 
+export const TOP_MARGIN = 8;
+
 // An svg with a plotting area of the given size and margins, and the two axis titles.
 export function plotArea(host, spec, { left, width, right = 12, bottom = 22 }) {
-  const top = 8;
+  const top = TOP_MARGIN;
   const height = top + spec.height + bottom + (spec.x_label ? 18 : 0);
   const root = svg(host, "svg", { width: left + width + right, height });
   const plot = svg(root, "g", { transform: `translate(${left},${top})` });
@@ -90,7 +106,7 @@ export function plotArea(host, spec, { left, width, right = 12, bottom = 22 }) {
     const box = root.getBoundingClientRect();
     return [event.clientX - box.left - left, event.clientY - box.top - top];
   };
-  return { root, plot, top, pointer };
+  return { root, plot, pointer };
 }
 
 export function xTicks(plot, x, height) {

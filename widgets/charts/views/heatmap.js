@@ -1,7 +1,9 @@
-import { axis, html, label, named, plotArea, redraw, svg, widest } from "./drawing.js";
+import { axis, keptHtml, label, named, plotArea, redraw, svg, TOP_MARGIN, widest } from "./drawing.js";
 import { channels, exactNumber, inkOn, labelledCells, shorten, shortNumber } from "./formats.js";
 
 const [LINE_HEIGHT, SUMS_WIDTH, WIDEST_CELL] = [13, 36, 110];
+
+const colourTables = new Map(); // by scale, of which there are only a few
 
 // 256 colours of the scale and then grey, each as the four bytes of a pixel.
 function colourTable(scale) {
@@ -29,8 +31,9 @@ function colourPixels(pixels, values, table, low, high) {
 
 // Paints one pixel for each value. CSS stretches the canvas without blurring it.
 function paint(canvas, values, across, { scale, range: [low, high] }) {
+  if (!colourTables.has(`${scale}`)) colourTables.set(`${scale}`, colourTable(scale));
   const image = new ImageData(across, values.length / across);
-  colourPixels(new Uint32Array(image.data.buffer), values, colourTable(scale), low, high);
+  colourPixels(new Uint32Array(image.data.buffer), values, colourTables.get(`${scale}`), low, high);
   [canvas.width, canvas.height] = [image.width, image.height];
   canvas.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
   return image.data;
@@ -61,36 +64,40 @@ export function drawHeatmap(host, spec, values, { room, tip, pick }) {
   const bottom = angle ? Math.sin((angle * Math.PI) / 180) * longest + 18 : 22;
 
   // 2. Paint the cells and the colour scale.
-  const canvas = html(host, "canvas");
-  const bar = html(host, "div", "tc-scale");
-  const { root, plot, top, pointer } = plotArea(host, spec, { left, width, right, bottom });
-  const box = (x, across) => `left:${x}px;top:${top}px;width:${across}px;height:${height}px;`;
+  const box = (x, across) => `left:${x}px;top:${TOP_MARGIN}px;width:${across}px;height:${height}px;`;
   const across = columns.length * (tile || 1);
-  const pixels = paint(canvas, values, across, spec);
   // Where there are more values than pixels, average them, so that none is skipped.
   const crowded = Math.max(across / width, values.length / across / height) > devicePixelRatio;
-  canvas.style.cssText = box(left, width) + (crowded ? "" : "image-rendering:pixelated");
+  const cellsStyle = box(left, width) + (crowded ? "" : "image-rendering:pixelated");
+  const pixels = paint(keptHtml(host, "canvas", "", { style: cellsStyle }), values, across, spec);
   const barLeft = width + sumsWidth + 8;
-  bar.style.cssText = box(left + barLeft, 10) + `background:linear-gradient(0deg,${spec.scale})`;
+  const barStyle = box(left + barLeft, 10) + `background:linear-gradient(0deg,${spec.scale})`;
+  keptHtml(host, "div", "tc-scale", { style: barStyle });
+  const { root, plot, pointer } = plotArea(host, spec, { left, width, right, bottom });
   scale.ticks.forEach((tick, i) => label(plot, barLeft + 14, scale(tick), scaleNames[i], "start"));
   const upright = `translate(${width + right - 9},${height / 2}) rotate(-90)`;
   label(plot, 0, 0, spec.value_label, "middle", { class: "tc-soft", transform: upright });
 
-  // 3. Write the numbers, where they fit.
+  // 3. Write the numbers, where they fit. Each row has a group, so that a cell keeps its label
+  // when the table grows.
+  const numbers = svg(plot, "g");
   if (tile) {
     const gaps = rows.map((_, r) => `M0 ${r * h}H${width}`);
     gaps.push(...columns.map((_, c) => `M${c * w} 0V${height}`));
-    svg(plot, "path", { d: gaps.join(""), class: "tc-gaps" });
+    svg(numbers, "path", { d: gaps.join(""), class: "tc-gaps" });
   } else if (w >= 30 && h >= 16) {
-    values.forEach((value, i) => {
-      const style = `fill:${inkOn(pixels.subarray(4 * i))}`;
-      const [x, y] = [((i % across) + 0.5) * w, (Math.floor(i / across) + 0.5) * h];
-      label(plot, x, y, shortNumber(value), "middle", { style, class: "tc-value" });
-    });
+    for (let r = 0; r < rows.length; r++) {
+      const row = svg(numbers, "g");
+      for (let c = 0; c < across; c++) {
+        const i = r * across + c;
+        const more = { style: `fill:${inkOn(pixels.subarray(4 * i))}`, class: "tc-value" };
+        label(row, (c + 0.5) * w, (r + 0.5) * h, shortNumber(values[i]), "middle", more);
+      }
+    }
   }
-  const sumsAt = width + 0.6 * SUMS_WIDTH;
-  spec.sums.forEach((sum, r) => label(plot, sumsAt, (r + 0.5) * h, sum, "middle", { class: "tc-sum" }));
-  if (sumsWidth) label(plot, sumsAt, height + 12, spec.sum_label, "middle", { class: "tc-soft" });
+  const [sums, sumsAt] = [svg(plot, "g"), width + 0.6 * SUMS_WIDTH];
+  spec.sums.forEach((sum, r) => label(sums, sumsAt, (r + 0.5) * h, sum, "middle", { class: "tc-sum" }));
+  if (sumsWidth) label(sums, sumsAt, height + 12, spec.sum_label, "middle", { class: "tc-soft" });
 
   // 4. Label the rows and the columns, and outline the chosen cells.
   // A frame is just outside its cells, so that it does not cover a thin row.
@@ -109,13 +116,15 @@ export function drawHeatmap(host, spec, values, { room, tip, pick }) {
   const choose = (outline) => redraw(names, () => drawNames(outline));
   function drawNames(outline) {
     const [chosenRow, chosenColumn] = outline ?? [null, null];
+    const [beside, below] = [svg(names, "g"), svg(names, "g")];
     for (const r of labelledCells(rows.length, LINE_HEIGHT / h, chosenRow)) {
       const className = r === chosenRow ? "tc-row-name tc-bold" : "tc-row-name";
-      label(names, -5, (r + 0.5) * h, rowNames[r], "end", { class: className });
+      label(beside, -5, (r + 0.5) * h, rowNames[r], "end", { class: className });
     }
     for (const c of labelledCells(columns.length, crowding, chosenColumn)) {
-      const transform = `translate(${(c + 0.5) * w},${height + (angle ? 8 : 12)}) rotate(${-angle})`;
-      label(names, 0, 0, columnNames[c], angle ? "end" : "middle", { transform, class: "tc-column-name" });
+      const [x, y] = [(c + 0.5) * w, height + (angle ? 8 : 12)];
+      const turned = angle ? { transform: `rotate(${-angle},${x},${y})` } : {};
+      label(below, x, y, columnNames[c], angle ? "end" : "middle", { ...turned, class: "tc-column-name" });
     }
     if (outline) frame(names, outline, "tc-chosen");
   }

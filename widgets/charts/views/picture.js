@@ -19,6 +19,7 @@ const DRAW = {
   Tree: drawTree,
 };
 const [GAP, NARROWEST] = [14, 215];
+const GUESSED_WIDTH = 800; // Jupyter draws a widget before it is on the page, when it has no width
 
 function roomFor(spec, fullWidth) {
   const share = Math.floor(spec.width * (fullWidth + GAP) - GAP) - 1;
@@ -38,7 +39,7 @@ export function createPicture(board, onPick) {
   const grid = html(board, "div", "tc-charts");
   const tooltip = html(board, "div", "tc-tip");
   const slots = [];
-  let fullWidth = 800; // a guess: the board has no width until it is on the page
+  let fullWidth = 0;
   let shown = { messages: [], specs: [], numbers: [] };
 
   function tip(event, text) {
@@ -75,6 +76,7 @@ export function createPicture(board, onPick) {
 
   // A view is its messages as [kind, text], and for each chart a spec and its numbers as bytes.
   function show(view) {
+    fullWidth ||= board.getBoundingClientRect().width || GUESSED_WIDTH;
     if (JSON.stringify(view.messages) !== JSON.stringify(shown.messages)) {
       messages.replaceChildren();
       for (const [kind, text] of view.messages) html(messages, "div", `tc-${kind}`, text);

@@ -1,16 +1,18 @@
-import { html, named } from "./drawing.js";
+import { html, keptHtml, named } from "./drawing.js";
 import { channels, exactNumber, inkOn, shorten } from "./formats.js";
 
 export function drawTokens(host, spec, values, { tip, pick }) {
-  const strip = html(host, "div", "tc-tokens");
+  const strip = keptHtml(host, "div", "tc-tokens");
   spec.tokens.forEach((token, i) => {
-    const item = html(strip, "span", "tc-token");
-    const chip = html(item, "span", "tc-chip", shorten(token, 40));
-    const fill = spec.colours[i];
-    if (fill) chip.style.cssText = `background:${fill};color:${inkOn(channels(fill))}`;
-    if (spec.captions[i]) html(item, "span", "tc-caption", shorten(spec.captions[i], 40));
-    const detail = values.length ? named(spec.value_label, exactNumber(values[i])) : spec.captions[i];
-    item.onmousemove = (event) => tip(event, `${shorten(token, 80)}\n${detail}`.trim());
+    const item = keptHtml(strip, "span", "tc-token");
+    const [fill, caption] = [spec.colours[i], spec.captions[i]];
+    const style = fill ? `background:${fill};color:${inkOn(channels(fill))}` : "";
+    keptHtml(item, "span", "tc-chip", { text: shorten(token, 40), style });
+    if (caption) keptHtml(item, "span", "tc-caption", { text: shorten(caption, 40) });
+    item.onmousemove = (event) => {
+      const detail = values.length ? named(spec.value_label, exactNumber(values[i])) : caption;
+      tip(event, `${shorten(token, 80)}\n${detail}`.trim());
+    };
     item.onclick = () => pick(i, 0);
   });
   if (spec.scale) {
