@@ -1,5 +1,6 @@
 """Real JupyterLab in real Chromium, for the browser tests, the benchmark and screenshots."""
 
+import json
 import os
 import re
 import shutil
@@ -143,7 +144,8 @@ class Lab:
 
 
 def control(scope: Locator, label: str) -> Locator:
-    return scope.locator(f".widget-inline-hbox:has(> label:text-is('{label}'))")
+    quoted = json.dumps(label, ensure_ascii=False)  # a label may have an apostrophe
+    return scope.locator(f".widget-inline-hbox:has(> label:text-is({quoted}))")
 
 
 @contextmanager
