@@ -41,7 +41,8 @@ export function html(parent, tag, className = "", text = "") {
 }
 
 // Like `html`, but the element may be an old one, so always set its handlers again.
-// Give it either a text or children.
+// Give it either a text or children. What must lose its scroll position, such as a transcript,
+// needs `html`.
 export function keptHtml(parent, tag, className, { text = null, style = "" } = {}) {
   const old = oldChildren?.get(parent);
   const isAlike = old?.localName === tag && old.className === className;
@@ -95,16 +96,15 @@ export const TOP_MARGIN = 8;
 
 // An svg with a plotting area of the given size and margins, and the two axis titles.
 export function plotArea(host, spec, { left, width, right = 12, bottom = 22 }) {
-  const top = TOP_MARGIN;
-  const height = top + spec.height + bottom + (spec.x_label ? 18 : 0);
+  const height = TOP_MARGIN + spec.height + bottom + (spec.x_label ? 18 : 0);
   const root = svg(host, "svg", { width: left + width + right, height });
-  const plot = svg(root, "g", { transform: `translate(${left},${top})` });
+  const plot = svg(root, "g", { transform: `translate(${left},${TOP_MARGIN})` });
   label(plot, width / 2, spec.height + bottom + 7, spec.x_label, "middle", { class: "tc-soft" });
   const upright = `translate(${7 - left},${spec.height / 2}) rotate(-90)`;
   label(plot, 0, 0, spec.y_label, "middle", { class: "tc-soft", transform: upright });
   const pointer = (event) => {
     const box = root.getBoundingClientRect();
-    return [event.clientX - box.left - left, event.clientY - box.top - top];
+    return [event.clientX - box.left - left, event.clientY - box.top - TOP_MARGIN];
   };
   return { root, plot, pointer };
 }

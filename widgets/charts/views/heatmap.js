@@ -69,7 +69,8 @@ export function drawHeatmap(host, spec, values, { room, tip, pick }) {
   // Where there are more values than pixels, average them, so that none is skipped.
   const crowded = Math.max(across / width, values.length / across / height) > devicePixelRatio;
   const cellsStyle = box(left, width) + (crowded ? "" : "image-rendering:pixelated");
-  const pixels = paint(keptHtml(host, "canvas", "", { style: cellsStyle }), values, across, spec);
+  const canvas = keptHtml(host, "canvas", "", { style: cellsStyle });
+  const pixels = paint(canvas, values, across, spec);
   const barLeft = width + sumsWidth + 8;
   const barStyle = box(left + barLeft, 10) + `background:linear-gradient(0deg,${spec.scale})`;
   keptHtml(host, "div", "tc-scale", { style: barStyle });
