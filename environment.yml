@@ -22,6 +22,7 @@ dependencies:
   - pooch>=1.8
   - regex
   - safetensors>=0.4
+  - scikit-learn>=1.5
   - tokenizers>=0.20
   - tqdm
   - pip
