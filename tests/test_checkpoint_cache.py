@@ -190,8 +190,8 @@ def test_another_checkpoint_brings_its_shards_and_tokeniser_but_no_pickle(server
     ]
     server.files = {name: name.encode() for name in [*wanted, "pytorch_model.bin", "model.onnx"]}
     assert sorted(contents_of(hub.checkpoint_folder("school/other"))) == sorted(wanted)
-    [bar] = bars_in(capsys.readouterr().err)
-    assert bar.startswith("school/other: 100%")
+    of_settings, of_weights = bars_in(capsys.readouterr().err)
+    assert of_settings.startswith("school/other: 100%") and "64.0/64.0" in of_weights
     hub.checkpoint_folder("school/other")
     assert not bars_in(capsys.readouterr().err)
 

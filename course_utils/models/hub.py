@@ -3,12 +3,13 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 import huggingface_hub
 from huggingface_hub.constants import HF_HUB_CACHE
+from huggingface_hub.errors import RemoteEntryNotFoundError
 from huggingface_hub.file_download import repo_folder_name, try_to_load_from_cache
 
 from course_utils.cached_files import (
@@ -25,11 +26,11 @@ from course_utils.models.catalogue import CHECKPOINTS, WEIGHTS
 from course_utils.progress import one_progress_bar
 
 # What the loaders can read, for a checkpoint outside the catalogue. Pickled weights are left out.
-_READABLE_FILES = [
+_INDEX = "model.safetensors.index.json"  # it lists the shards, if the weights are in several files
+_SHARDS = "model-*.safetensors"
+_SETTINGS_FILES = [
     "config.json",
-    WEIGHTS,
-    "model.safetensors.index.json",
-    "model-*.safetensors",
+    _INDEX,
     "tokenizer.json",
     "tokenizer_config.json",
     "special_tokens_map.json",
@@ -76,6 +77,13 @@ def checkpoint_folder(name: str | Path, repair: bool = False) -> Path:
     A damaged or unreadable file of one of the course's checkpoints is an error. With `repair`,
     it is mended instead, and the weights are verified too, which is too slow for every load.
     """
+    folder = settings_folder(name, repair)
+    fetch_weights(name, folder, repair)
+    return folder
+
+
+def settings_folder(name: str | Path, repair: bool = False) -> Path:
+    """The same folder, perhaps still without weights, so that a loader can refuse it cheaply."""
     folder = Path(os.path.expanduser(name))
     if os.path.isdir(folder):
         return folder
@@ -85,31 +93,48 @@ def checkpoint_folder(name: str | Path, repair: bool = False) -> Path:
             raise SetupError(_no_permission(closed, name))
         raise SetupError(say("There is no folder {name}.", name=name))
     name = _SHORT_NAMES.get(name, name)
-    if name in CHECKPOINTS:
-        return _fetch_pinned(name, repair)
-    return _fetch_latest(name)
-
-
-def _fetch_pinned(name: str, repair: bool) -> Path:
+    if name not in CHECKPOINTS:
+        return _download_several(name, _SETTINGS_FILES, revision="main")
     for filename in CHECKPOINTS[name].files:
-        if repair:
-            find = partial(file_fault, name, filename, verify=False)
-            restore_permissions(find, Path(HF_HUB_CACHE))
-        fault = file_fault(name, filename, verify=repair or filename != WEIGHTS)
-        if fault is None:
-            continue
-        is_mendable = repair and fault.problem is Problem.DAMAGED
-        if fault.problem is not Problem.MISSING and not is_mendable:
-            raise SetupError(fault.message)
-        with _explaining_failures(name):
-            _download_verified(name, filename, fault)
+        if filename != WEIGHTS:
+            _fetch_pinned(name, filename, repair)
+    config = cached_path(name, "config.json")
+    assert config is not None
+    return config.parent
 
-    weights = cached_path(name, WEIGHTS)
-    assert weights is not None
-    return weights.parent
+
+def fetch_weights(name: str | Path, folder: Path, repair: bool = False) -> None:
+    """Complete the folder that `settings_folder(name)` gave."""
+    if folder == Path(os.path.expanduser(name)):
+        return
+    name = _SHORT_NAMES.get(str(name), str(name))
+    revision = folder.name  # so the weights belong to these settings, even if the model changes
+    if name in CHECKPOINTS:
+        _fetch_pinned(name, WEIGHTS, repair)
+    elif (folder / _INDEX).exists():
+        _download_several(name, [WEIGHTS, _SHARDS], revision)
+    else:
+        # If the model has only pickled weights, the loader says how to convert them.
+        with _explaining_failures(name), suppress(RemoteEntryNotFoundError):
+            _download(name, WEIGHTS, revision)
+
+
+def _fetch_pinned(name: str, filename: str, repair: bool) -> None:
+    if repair:
+        find = partial(file_fault, name, filename, verify=False)
+        restore_permissions(find, Path(HF_HUB_CACHE))
+    fault = file_fault(name, filename, verify=repair or filename != WEIGHTS)
+    if fault is None:
+        return
+    is_mendable = repair and fault.problem is Problem.DAMAGED
+    if fault.problem is not Problem.MISSING and not is_mendable:
+        raise SetupError(fault.message)
+    with _explaining_failures(name):
+        _download_verified(name, filename, fault)
 
 
 def _download_verified(name: str, filename: str, fault: Fault) -> None:
+    revision = CHECKPOINTS[name].revision
     sha256 = CHECKPOINTS[name].sha256_of(filename)
     if filename == WEIGHTS:
         print(
@@ -124,14 +149,14 @@ def _download_verified(name: str, filename: str, fault: Fault) -> None:
     # 1. Fetch a missing file. The hub may reuse a copy that it has kept, so verify the result.
     path = fault.path
     if fault.problem is Problem.MISSING:
-        path = _download(name, filename, force=False)
+        path = _download(name, filename, revision)
         if find_fault(path, sha256) is None:
             return
 
     # 2. Replace a damaged file. Where the cache has no links, as on Windows, version 1 of the hub
     # keeps the old file even after a forced download, so remove it first.
     path.unlink(missing_ok=True)
-    path = _download(name, filename, force=True)
+    path = _download(name, filename, revision, force=True)
 
     # 3. Never leave wrong contents where a later load would use them.
     if find_fault(path, sha256) is not None:
@@ -146,12 +171,12 @@ def _download_verified(name: str, filename: str, fault: Fault) -> None:
         )
 
 
-def _download(name: str, filename: str, force: bool) -> Path:
+def _download(name: str, filename: str, revision: str, force: bool = False) -> Path:
     with one_progress_bar(filename) as bar_class:
         path = huggingface_hub.hf_hub_download(
             name,
             filename,
-            revision=CHECKPOINTS[name].revision,
+            revision=revision,
             cache_dir=HF_HUB_CACHE,
             force_download=force,
             tqdm_class=bar_class,
@@ -159,10 +184,14 @@ def _download(name: str, filename: str, force: bool) -> Path:
     return Path(path)
 
 
-def _fetch_latest(name: str) -> Path:
+def _download_several(name: str, patterns: list[str], revision: str) -> Path:
     with _explaining_failures(name), one_progress_bar(name) as bar_class:
         folder = huggingface_hub.snapshot_download(
-            name, allow_patterns=_READABLE_FILES, cache_dir=HF_HUB_CACHE, tqdm_class=bar_class
+            name,
+            revision=revision,
+            allow_patterns=patterns,
+            cache_dir=HF_HUB_CACHE,
+            tqdm_class=bar_class,
         )
     return Path(folder)
 

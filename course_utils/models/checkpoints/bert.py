@@ -27,7 +27,7 @@ from course_utils.models.checkpoints.reading import (
     read_fields,
 )
 from course_utils.models.checkpoints.weights import assemble, check_tied, read_weights
-from course_utils.models.hub import checkpoint_folder
+from course_utils.models.hub import fetch_weights, settings_folder
 from course_utils.models.pretraining_heads import PretrainingBert
 from course_utils.models.task_heads import SequenceHead, TokenHead
 
@@ -70,6 +70,10 @@ SUPPORTED: Supported = {
     "is_decoder": [False],
     "is_causal": [False],
 }
+SUPPORTED_FOR_PRETRAINING: Supported = {
+    "model_type": ["bert"],  # DistilBERT has no NSP head
+    "tie_word_embeddings": [True],  # our MLM head has no decoder of its own
+}
 
 # How their names begin, for the tensors of each kind of head.
 PRETRAINING_HEADS = ("cls.predictions.", "cls.seq_relationship.", "vocab_")
@@ -77,16 +81,20 @@ TASK_HEADS = ("classifier.", "qa_outputs.")
 
 
 class _Checkpoint(NamedTuple):
+    """All that can be known of a checkpoint before its weights are downloaded."""
+
+    name: str | Path
+    folder: Path
     stored: Settings  # config.json
     config: BertConfig
-    weights: Weights  # under their names
     tokenizer: EncoderTokenizer
 
 
 def load_bert(name: str | Path = BERT_BASE) -> tuple[Bert, EncoderTokenizer]:
     """BERT without its heads, in eval mode, and its tokeniser, from a hub name or a folder."""
-    checkpoint = _read(name)
-    weights = _our_weights(checkpoint, without=PRETRAINING_HEADS + TASK_HEADS)
+    checkpoint = _open(name)
+    theirs = _their_weights(checkpoint)
+    weights = _our_weights(checkpoint, theirs, without=PRETRAINING_HEADS + TASK_HEADS)
     weights = {key.removeprefix("bert."): tensor for key, tensor in weights.items()}
     config = replace(checkpoint.config, has_pooler="pooler.weight" in weights)
     return assemble(lambda: Bert(config), weights), checkpoint.tokenizer
@@ -96,13 +104,13 @@ def load_pretraining_bert(
     name: str | Path = BERT_BASE,
 ) -> tuple[PretrainingBert, EncoderTokenizer]:
     """BERT with the two heads that it was pretrained with."""
-    checkpoint = _read(name)
-    # Our MLM head scores pieces with the token embeddings, so it has no decoder of its own.
+    checkpoint = _open(name)
+    check_settings("config.json", checkpoint.stored, SUPPORTED_FOR_PRETRAINING)
+    theirs = _their_weights(checkpoint)
     decoder = "cls.predictions.decoder."
-    check_settings("config.json", checkpoint.stored, {"tie_word_embeddings": [True]})
-    check_tied(checkpoint.weights, decoder + "weight", "bert.embeddings.word_embeddings.weight")
-    check_tied(checkpoint.weights, decoder + "bias", "cls.predictions.bias")
-    weights = _our_weights(checkpoint, without=(*TASK_HEADS, decoder))
+    check_tied(theirs, decoder + "weight", "bert.embeddings.word_embeddings.weight")
+    check_tied(theirs, decoder + "bias", "cls.predictions.bias")
+    weights = _our_weights(checkpoint, theirs, without=(*TASK_HEADS, decoder))
     model = assemble(lambda: PretrainingBert(Bert(checkpoint.config)), weights)
     return model, checkpoint.tokenizer
 
@@ -115,10 +123,11 @@ def load_with_head(
     `outputs` names the numbers that the task reads from the head. It is empty for a task that
     takes a softmax over the checkpoint's own classes.
     """
-    checkpoint = _read(name)
+    checkpoint = _open(name)
     stored = checkpoint.stored
+    label_of = stored.get("id2label") or {}
 
-    # 1. Find the head.
+    # 1. Refuse a head whose numbers mean something other than the task will take them to mean.
     architectures = stored.get("architectures") or []
     if not any(architecture.endswith(trained_for) for architecture in architectures):
         raise ValueError(
@@ -130,8 +139,14 @@ def load_with_head(
                 architectures=architectures,
             )
         )
+    if label_of:
+        _check_outputs(name, len(label_of), outputs)
+    _check_problem_type(stored, outputs)
+
+    # 2. Find the head. Its size is checked again, because config.json need not give it.
     head_name = "qa_outputs" if trained_for == "QuestionAnswering" else "classifier"
-    weights = _our_weights(checkpoint, without=PRETRAINING_HEADS, head=head_name)
+    theirs = _their_weights(checkpoint)
+    weights = _our_weights(checkpoint, theirs, without=PRETRAINING_HEADS, head=head_name)
     if "output.bias" not in weights:
         raise ValueError(
             say(
@@ -142,26 +157,25 @@ def load_with_head(
             )
         )
     n_outputs = len(weights["output.bias"])
-
-    # 2. Refuse a head whose numbers mean something other than the task will take them to mean.
-    _check_outputs(name, stored, n_outputs, outputs)
+    _check_outputs(name, n_outputs, outputs)
 
     # 3. Build the model. A head for each token does not use the pooler, so that may be absent.
     has_pooler = head is SequenceHead or "bert.pooler.weight" in weights
     config = replace(checkpoint.config, has_pooler=has_pooler)
     model = assemble(lambda: head(Bert(config), n_outputs), weights)
-    label_of = stored.get("id2label") or {}
     labels = [label_of.get(str(i), str(i)) for i in range(n_outputs)]
     return model, checkpoint.tokenizer, labels
 
 
-def _check_outputs(
-    name: str | Path, stored: Settings, n_outputs: int, outputs: Sequence[str]
-) -> None:
+def _check_problem_type(stored: Settings, outputs: Sequence[str]) -> None:
     # A multi-label head needs a sigmoid for each label, which no task of the course applies.
     problem_types = [None, "single_label_classification"]
     if outputs:
         problem_types.append("regression")
+    check_settings("config.json", stored, {"problem_type": problem_types})
+
+
+def _check_outputs(name: str | Path, n_outputs: int, outputs: Sequence[str]) -> None:
     if outputs and n_outputs != len(outputs):
         raise ValueError(
             say(
@@ -181,26 +195,30 @@ def _check_outputs(
                 name=name,
             )
         )
-    check_settings("config.json", stored, {"problem_type": problem_types})
 
 
-def _read(name: str | Path) -> _Checkpoint:
-    folder = checkpoint_folder(name)
+def _open(name: str | Path) -> _Checkpoint:
+    folder = settings_folder(name)
     stored = DEFAULTS | read_config(folder, SUPPORTED)
     if stored["model_type"] == "distilbert":
         fields = read_fields(folder, stored, DISTILBERT_FIELDS)
         config = BertConfig(**fields, pooler_activation="relu")
     else:
         config = BertConfig(**read_fields(folder, stored, BERT_FIELDS))
+    return _Checkpoint(name, folder, stored, config, read_bert_tokenizer(folder, stored))
+
+
+def _their_weights(checkpoint: _Checkpoint) -> Weights:
+    fetch_weights(checkpoint.name, checkpoint.folder)
     weights = {}
-    for key, tensor in read_weights(folder).items():
+    for key, tensor in read_weights(checkpoint.folder).items():
         if not key.endswith(".position_ids"):  # older files store this counter: 0, 1, 2, ...
-            weights[_standard_name(key, stored["model_type"])] = tensor
-    return _Checkpoint(stored, config, weights, read_bert_tokenizer(folder, stored))
+            weights[_standard_name(key, checkpoint.stored["model_type"])] = tensor
+    return weights
 
 
 def _standard_name(key: str, model_type: str) -> str:
-    """The name that `transformers` now gives this tensor in a model with a head."""
+    """The name that `transformers` gives this tensor in a model with a head."""
     if key.startswith(("embeddings.", "encoder.", "transformer.", "pooler.")):
         key = f"{model_type}.{key}"  # the model was saved without a head
     key = key.replace("LayerNorm.gamma", "LayerNorm.weight")  # Google's names
@@ -208,13 +226,11 @@ def _standard_name(key: str, model_type: str) -> str:
 
 
 def _our_weights(
-    checkpoint: _Checkpoint, without: tuple[str, ...], head: str = "classifier"
+    checkpoint: _Checkpoint, theirs: Weights, without: tuple[str, ...], head: str = "classifier"
 ) -> Weights:
     """The tensors under our names, except those whose names begin with one of `without`."""
     config = checkpoint.config
-    wanted = {
-        key: tensor for key, tensor in checkpoint.weights.items() if not key.startswith(without)
-    }
+    wanted = {key: tensor for key, tensor in theirs.items() if not key.startswith(without)}
     if checkpoint.stored["model_type"] == "bert":
         return to_ours(wanted, spell_out(BERT_NAMES, config.n_layers, head))
     weights = to_ours(wanted, spell_out(DISTILBERT_NAMES, config.n_layers, head))

@@ -20,7 +20,7 @@ from course_utils.models.checkpoints.weights import (
     with_both_names,
 )
 from course_utils.models.gpt2 import GPT2, GPT2Config
-from course_utils.models.hub import checkpoint_folder
+from course_utils.models.hub import fetch_weights, settings_folder
 
 # The fields of config.json, as {ours: theirs}.
 GPT2_FIELDS = {
@@ -43,13 +43,15 @@ SUPPORTED: Supported = {
 
 def load_gpt2(name: str | Path = GPT2_SMALL) -> tuple[GPT2, BytePairTokenizer]:
     """GPT-2 in eval mode and its tokeniser, from a hub name or a folder."""
-    folder = checkpoint_folder(name)
+    folder = settings_folder(name)
     stored = read_config(folder, SUPPORTED)
     config = _our_config(folder, stored)
+    tokenizer = read_gpt2_tokenizer(folder, stored)
+    fetch_weights(name, folder)
     weights = to_ours(_their_weights(folder), spell_out(GPT2_NAMES, config.n_layers))
     model = assemble(lambda: GPT2(config), weights)
     model.output.weight = model.token.weight  # loading gave each its own Parameter: tie them again
-    return model, read_gpt2_tokenizer(folder, stored)
+    return model, tokenizer
 
 
 def _our_config(folder: Path, stored: Settings) -> GPT2Config:
@@ -76,7 +78,7 @@ def _our_config(folder: Path, stored: Settings) -> GPT2Config:
 
 
 def _their_weights(folder: Path) -> Weights:
-    """The tensors, under the names that `transformers` now gives them in a model with a head."""
+    """The tensors, under the names that `transformers` gives them in a model with a head."""
     weights = {}
     for key, tensor in read_weights(folder).items():
         if key.endswith((".attn.bias", ".attn.masked_bias")):  # older files store the causal mask
