@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import subprocess
-import sys
 import unicodedata
 from pathlib import Path
 
@@ -14,7 +12,6 @@ import transformers
 from small_checkpoints import edit_json, small_bert
 from torch.testing import assert_close
 
-from course_utils import folders
 from course_utils.data import Example, Question, SubwordVocabulary, WordVocabulary, korean_english
 from course_utils.models import MINILM_MULTILINGUAL, Transformer, TransformerConfig, load_bert
 from course_utils.models.hub import checkpoint_folder
@@ -98,7 +95,7 @@ def test_transformers_gives_the_same_outputs(checkpoints, name, kind, tmp_path):
 
     save_model(task, tmp_path / "saved")
     for again in (kind.fully_trained(tmp_path / "내 모델"), load_model(tmp_path / "saved")):
-        again.max_length = task.max_length
+        assert (again.max_length, again.reads_pairs) == (task.max_length, task.reads_pairs)
         assert_same_in_transformers(again, tmp_path / "내 모델")
 
 
@@ -174,18 +171,30 @@ def exported(tmp_path):
     return tmp_path / "out"
 
 
-@pytest.mark.parametrize("can_swap", [True, False])
-def test_a_new_export_replaces_ours_and_keeps_the_users_files(
-    checkpoints, exported, monkeypatch, can_swap
-):
-    if not can_swap:
-        monkeypatch.setattr(folders, "_swap_in_one_step", lambda *_: False)
+def test_a_new_export_keeps_the_earlier_one_and_carries_over_added_files(checkpoints, exported):
     (exported / "README.md").write_text("mine")
+    edit_json(exported / "config.json", id2label={"0": "corrected", "1": "by hand"})
+    before = contents(exported)
     task = Regressor.new((), checkpoints / "unigram")
-    export_model(task, exported)
+    for _ in range(2):
+        export_model(task, exported)
     assert_same_in_transformers(task, exported)
     assert contents(exported)["README.md"] == b"mine" and "vocab.txt" not in contents(exported)
-    assert os.listdir(exported.parent) == ["out"]
+    [earlier] = (exported.parent / "earlier-versions").iterdir()
+    assert contents(earlier) == before
+    assert Classifier.fully_trained(earlier).labels == ["corrected", "by hand"]
+
+
+def test_overwrite_deletes_the_earlier_export_but_not_the_added_files(checkpoints, exported):
+    (exported / "README.md").write_text("mine")
+    export_model(Regressor.new((), checkpoints / "cased"), exported, overwrite=True)
+    assert Regressor.fully_trained(exported).labels == ["score"]
+    assert contents(exported)["README.md"] == b"mine" and os.listdir(exported.parent) == ["out"]
+
+
+def test_exported_weights_have_the_permissions_of_any_new_file(exported):
+    (exported / "new").touch()
+    assert len({path.stat().st_mode for path in exported.iterdir()}) == 1
 
 
 def test_a_failed_export_leaves_the_earlier_one(checkpoints, exported, monkeypatch):
@@ -200,41 +209,18 @@ def test_a_failed_export_leaves_the_earlier_one(checkpoints, exported, monkeypat
     assert contents(exported) == before and os.listdir(exported.parent) == ["out"]
 
 
-KILLED = """
-import os, pathlib, sys
-from course_utils import folders
-{setup}
-with folders.replacing_folder(pathlib.Path(sys.argv[1]), ["config.json"]) as draft:
-    (draft / "config.json").write_text("new")
-"""
-NO_SWAP = """
-folders._swap_in_one_step = lambda *_: False
-rename = os.rename
-os.rename = lambda *paths: (rename(*paths), os._exit(9))
-"""
-
-
-@pytest.mark.parametrize(
-    "setup, survivor",
-    [("os.fsync = lambda _: os._exit(9)", "out"), (NO_SWAP, "out.earlier-export")],
-)
-def test_a_killed_export_leaves_the_earlier_one_and_is_tidied(exported, setup, survivor):
-    (exported / "README.md").write_text("mine")
-    before = contents(exported)
-    command = [sys.executable, "-c", KILLED.format(setup=setup), exported]
-    assert subprocess.run(command).returncode == 9
-    assert contents(exported.with_name(survivor)) == before
-    export_model(load_model(SAVED / "format-1.safetensors"), exported)
-    assert contents(exported) == before and os.listdir(exported.parent) == ["out"]
-
-
 def test_a_folder_that_is_not_an_export_is_left_alone(checkpoints, tmp_path, monkeypatch):
     task = load_model(SAVED / "format-1.safetensors")
     before = contents(checkpoints / "cased")
     with pytest.raises(ValueError, match="is not an earlier export"):
         export_model(task, checkpoints / "cased")
     assert contents(checkpoints / "cased") == before
-    monkeypatch.chdir(tmp_path)
+    theirs = shutil.copytree(checkpoints / "cased", tmp_path / "theirs")
+    edit_json(theirs / "config.json", _name_or_path="transformer-course/their-model")
+    with pytest.raises(ValueError, match="is not an earlier export"):
+        export_model(task, theirs, overwrite=True)
+    (tmp_path / "empty").mkdir()
+    monkeypatch.chdir(tmp_path / "empty")
     with pytest.raises(ValueError, match="that you are working in"):
         export_model(task, ".")
 

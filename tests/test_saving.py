@@ -18,6 +18,7 @@ from course_utils.training.stopping import UnfinishedTrainingWarning, set_stoppe
 
 SAVED = Path(__file__).parent / "saved"
 FORMAT_1, FORMAT_2 = SAVED / "format-1.safetensors", SAVED / "format-2.safetensors"
+FORMAT_3 = SAVED / "format-3.safetensors"
 TEXTS = ["good bread", "bad bread"]
 RELEASED_PROBABILITIES = torch.tensor([[0.00112217, 0.99887782], [0.99907482, 0.00092511]])
 
@@ -27,12 +28,47 @@ def path(tmp_path):
     return tmp_path / "model.safetensors"
 
 
-@pytest.mark.parametrize("sample", [FORMAT_1, FORMAT_2])
+@pytest.mark.parametrize("sample", [FORMAT_1, FORMAT_2, FORMAT_3])
 def test_every_format_gives_the_released_numbers_and_can_be_saved_again(sample, path):
     save_model(load_model(sample), path)
     for classifier in (load_model(sample), load_model(path)):
         assert classifier.labels == ["나쁨", "좋음"]
         assert_close(classifier.probabilities(TEXTS), RELEASED_PROBABILITIES, atol=1e-6, rtol=0)
+
+
+def test_only_format_3_knows_whether_it_reads_pairs():
+    samples = [FORMAT_1, FORMAT_2, FORMAT_3]
+    assert [load_model(sample).reads_pairs for sample in samples] == [None, None, False]
+
+
+def test_saving_again_keeps_the_earlier_model_unless_told_to_overwrite(path):
+    classifier = load_model(FORMAT_1)
+    for length, overwrite in [(5, False), (6, False), (6, False), (7, True), (8, False)]:
+        classifier.max_length = length
+        save_model(classifier, path, overwrite=overwrite)
+    earlier = sorted((path.parent / "earlier-versions").iterdir())
+    assert [load_model(file).max_length for file in [*earlier, path]] == [5, 7, 8]
+    assert list(path.parent.glob("*.safetensors")) == [path]
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_file_that_is_not_a_saved_model_is_refused_untouched(path, overwrite):
+    table, notebook = path.with_name("tickets.csv"), path.with_name("mine.ipynb")
+    table.write_text("text,label\ntransformer-course,good\n")
+    notebook.write_text('{"cells": []}')
+    save_file({"weight": torch.ones(2)}, path)
+    before = {file: file.read_bytes() for file in path.parent.iterdir()}
+    for file in before:
+        with pytest.raises(ValueError, match="is not a model that save_model wrote"):
+            save_model(load_model(FORMAT_1), file, overwrite=overwrite)
+    assert {file: file.read_bytes() for file in path.parent.iterdir()} == before
+
+
+@pytest.mark.parametrize("n_bytes", [0, 500])
+def test_an_empty_file_or_a_model_that_was_cut_short_can_be_saved_over(path, n_bytes):
+    path.write_bytes(FORMAT_1.read_bytes()[:n_bytes])
+    save_model(load_model(FORMAT_1), path)
+    assert load_model(path).labels == ["나쁨", "좋음"]
 
 
 def test_format_2_holds_the_tokenisers_settings():

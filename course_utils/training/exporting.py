@@ -1,6 +1,7 @@
 """A fine-tuned model as a folder that `transformers` loads, written without that library."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import torch
 from safetensors.torch import save_file
 
 from course_utils.data import WordPieceTokenizer
-from course_utils.folders import replacing_folder
+from course_utils.files import replacing
 from course_utils.language import say
 from course_utils.models import SequenceHead, TokenHead
 from course_utils.models.checkpoints.bert import BERT_FIELDS, DISTILBERT_FIELDS
@@ -23,19 +24,18 @@ from course_utils.models.checkpoints.reading import Settings
 from course_utils.training.own_models import as_course_head
 from course_utils.training.sentence_tasks import Classifier, Regressor
 from course_utils.training.spans import Reader
-from course_utils.training.stopping import warn_if_unfinished
-from course_utils.training.task import Task
+from course_utils.training.stopping import stopped_at, warn_if_unfinished
+from course_utils.training.task import EXPORT_MARK, Task
 
 FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "vocab.txt")
-MARK = {"exported_by": "transformer-course"}  # in config.json
 SPECIAL_FIELDS = ("pad_token", "unk_token", "cls_token", "sep_token", "mask_token")
 
 
-def export_model(task: Task, folder: str | Path) -> None:
+def export_model(task: Task, folder: str | Path, *, overwrite: bool = False) -> None:
     """Write a `Classifier`, `Regressor`, `Tagger` or `Reader`, with its tokeniser and its labels.
 
-    The folder must be new, empty, or an earlier export. That stays whole if this one fails, and
-    any files that you added to it are kept.
+    The folder must be new, empty, or an earlier export. That moves to the folder
+    `earlier-versions`, or with `overwrite` is deleted. Files that you added to it are carried over.
     """
     if not isinstance(task, Task):
         raise TypeError(
@@ -63,7 +63,8 @@ def export_model(task: Task, folder: str | Path) -> None:
     if isinstance(task.tokenizer, WordPieceTokenizer):
         texts["vocab.txt"] = "\n".join(task.tokenizer.vocab[: task.tokenizer.n_wordpieces]) + "\n"
 
-    with replacing_folder(folder, replaced=FILES) as draft:
+    with replacing(folder, overwrite=overwrite) as draft:
+        _copy_added_files(folder, draft)
         save_file(weights, draft / "model.safetensors", metadata={"format": "pt"})
         for filename, text in texts.items():
             (draft / filename).write_bytes(text.encode())
@@ -76,19 +77,33 @@ def _check_replaceable(folder: Path) -> None:
         raise ValueError(
             say("{folder} is a file. Pass the name of a folder, such as 'my-model'.", folder=folder)
         )
-    if Path.cwd().is_relative_to(folder):
-        raise ValueError(
-            say("{folder} is the folder that you are working in. Name a new folder.", folder=folder)
-        )
-    config = folder / "config.json"
-    is_export = config.is_file() and MARK["exported_by"].encode() in config.read_bytes()
-    if folder.exists() and any(folder.glob("[!.]*")) and not is_export:
+    if any(folder.glob("[!.]*")) and not _is_export(folder):
         raise ValueError(
             say(
                 "{folder} holds files, and is not an earlier export. Name a new folder.",
                 folder=folder,
             )
         )
+
+
+def _is_export(folder: Path) -> bool:
+    try:
+        config = json.loads((folder / "config.json").read_bytes())
+    except (FileNotFoundError, ValueError):
+        return False
+    return isinstance(config, dict) and EXPORT_MARK.items() <= config.items()
+
+
+def _copy_added_files(folder: Path, draft: Path) -> None:
+    """Start the draft with whatever the folder holds besides an export's own files."""
+
+    def left_out(parent: str, names: list[str]) -> tuple[str, ...]:
+        return FILES if Path(parent) == folder else ()
+
+    if folder.exists():
+        shutil.copytree(folder, draft, symlinks=True, ignore=left_out)
+    else:
+        draft.mkdir()
 
 
 def _their_weights(task: Task, model: SequenceHead | TokenHead, is_distilbert: bool) -> Weights:
@@ -134,7 +149,10 @@ def _their_config(task: Task, model: SequenceHead | TokenHead, is_distilbert: bo
         config["problem_type"] = "regression"
     if isinstance(task, Classifier):
         config["problem_type"] = "single_label_classification"
-    return config | MARK
+    # `Task.fully_trained` reads these two, and the length from tokenizer_config.json.
+    config["reads_pairs"] = task.reads_pairs
+    config["training_stopped_at"] = stopped_at(task.model)
+    return config | EXPORT_MARK
 
 
 def _tokenizer_settings(task: Task, is_distilbert: bool) -> Settings:

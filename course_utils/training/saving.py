@@ -1,7 +1,8 @@
 """A trained model as one safetensors file, with its config and vocabulary in the header.
 
 Format 2 adds to format 1 a checksum, the tokeniser's settings other than `lowercase`, the step at
-which training stopped if it did not finish, Unigram tokenisers, and translators.
+which training stopped if it did not finish, Unigram tokenisers, and translators. Format 3 adds
+whether the model reads pairs.
 """
 
 import hashlib
@@ -16,7 +17,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load, save
 
-from course_utils.files import write_atomically
+from course_utils.files import replacing
 from course_utils.language import say
 from course_utils.models.checkpoints.names import Weights
 from course_utils.training.descriptions import Header, describe, rebuild
@@ -24,7 +25,7 @@ from course_utils.training.stopping import set_stopped_at, stopped_at
 from course_utils.training.task import Task
 from course_utils.training.translation import Translator
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 HEADER_KEY = "transformer-course"
 _NEW_IN_FORMAT_2: Header = {  # with the values that a file of format 1 stands for
     "strip_accents": None,
@@ -32,20 +33,44 @@ _NEW_IN_FORMAT_2: Header = {  # with the values that a file of format 1 stands f
     "added_tokens": [],
     "stopped_at": None,
 }
+_NEW_IN_FORMAT_3: Header = {"reads_pairs": None}
 
 
-def save_model(task: Task | Translator, path: str | Path) -> None:
-    """Write the file atomically: if this is interrupted, an earlier file of that name survives."""
+def save_model(task: Task | Translator, path: str | Path, *, overwrite: bool = False) -> None:
+    """Write one file, which `load_model` opens.
+
+    An earlier model of that name moves to the folder `earlier-versions`, or with `overwrite` is
+    deleted. A file that is not a saved model is never replaced.
+    """
     path = Path(os.path.expanduser(path))
+    _check_replaceable(path)
+    header, model = describe(task)
+    header["format_version"] = FORMAT_VERSION
+    header["stopped_at"] = stopped_at(task.model)
+    header["reads_pairs"] = task.reads_pairs if isinstance(task, Task) else None
+    weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
+    header["sha256"] = _checksum(header, weights)
+    with replacing(path, overwrite=overwrite) as draft:
+        draft.write_bytes(save(weights, metadata={HEADER_KEY: _to_json(header)}))
+
+
+def _check_replaceable(path: Path) -> None:
     if path.is_dir():
         raise ValueError(
             say("{path} is a folder. Pass a file name, such as 'my-model.safetensors'.", path=path)
         )
-    header, model = describe(task)
-    header |= {"format_version": FORMAT_VERSION, "stopped_at": stopped_at(task.model)}
-    weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
-    header["sha256"] = _checksum(header, weights)
-    write_atomically(path, save(weights, metadata={HEADER_KEY: _to_json(header)}))
+    if not path.exists():
+        return
+    with path.open("rb") as file:
+        start = file.read(100)  # only the start, so that a model that was cut short counts too
+    if start and f'"{HEADER_KEY}":'.encode() not in start:
+        raise ValueError(
+            say(
+                "{path} exists, and is not a model that save_model wrote. Choose another name, "
+                "such as 'my-model.safetensors'.",
+                path=path,
+            )
+        )
 
 
 def load_model(path: str | Path) -> Any:
@@ -55,6 +80,8 @@ def load_model(path: str | Path) -> Any:
     if header["stopped_at"] is not None:
         step, total_steps = header["stopped_at"]
         set_stopped_at(task.model, (step, total_steps))
+    if isinstance(task, Task):
+        task.reads_pairs = header["reads_pairs"]
     return task
 
 
@@ -91,13 +118,13 @@ def _read(path: Path) -> tuple[Header, Weights]:
         )
     if version == 1:
         _check_tail(path, contents, weights)
-        return _NEW_IN_FORMAT_2 | header, weights
+        return _NEW_IN_FORMAT_2 | _NEW_IN_FORMAT_3 | header, weights
     saved_checksum = header.pop("sha256", None)
     if saved_checksum != _checksum(header, weights):
         raise ValueError(
             say("{path} is damaged: its contents have changed since it was saved.", path=path)
         )
-    return header, weights
+    return _NEW_IN_FORMAT_3 | header, weights
 
 
 def _check_tail(path: Path, contents: bytes, weights: Weights) -> None:

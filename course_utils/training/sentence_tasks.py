@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -15,12 +15,50 @@ from course_utils.data import Example
 from course_utils.language import say
 from course_utils.models import SequenceHead
 from course_utils.training.batching import Batch, Row
+from course_utils.training.loop import History
 from course_utils.training.metrics import accuracy, matthews, pearson, spearman
 from course_utils.training.task import Task
 
 Input = str | tuple[str, str] | Example
 
 LARGE_SCORE = 10
+
+
+def _texts_of(item: Input) -> tuple[str, str | None]:
+    if isinstance(item, Example):
+        text, pair = item.text, item.pair
+    elif isinstance(item, str):
+        text, pair = item, None
+    else:
+        text, pair = item
+    if not isinstance(text, str) or not isinstance(pair, str | None):
+        raise ValueError(
+            say("A text must be a string, and this is {value!r:.80}.", value=(text, pair))
+        )
+    return text, pair
+
+
+def _check_kind(inputs: Sequence[Input], reads_pairs: bool | None) -> None:
+    """A model that is given the other kind of input still answers, but its answers mean nothing."""
+    for number, item in enumerate(inputs):
+        _, pair = _texts_of(item)
+        if reads_pairs is True and pair is None:
+            raise ValueError(
+                say(
+                    "This model learns from pairs of texts, but input {number} (counting from 0) "
+                    "is a single text. Give both texts, as (first, second). To read them from a "
+                    "file, name the second column with pair_column=.",
+                    number=number,
+                )
+            )
+        if reads_pairs is False and pair is not None:
+            raise ValueError(
+                say(
+                    "This model learns from single texts, but input {number} (counting from 0) "
+                    "is a pair. Give one text for each input, or train a model on pairs.",
+                    number=number,
+                )
+            )
 
 
 class SentenceTask(Task):
@@ -31,16 +69,7 @@ class SentenceTask(Task):
     _truncates = True
 
     def encode(self, item: Input) -> Row:
-        if isinstance(item, Example):
-            text, pair = item.text, item.pair
-        elif isinstance(item, str):
-            text, pair = item, None
-        else:
-            text, pair = item
-        if not isinstance(text, str) or not isinstance(pair, str | None):
-            raise ValueError(
-                say("A text must be a string, and this is {value!r:.80}.", value=(text, pair))
-            )
+        text, pair = _texts_of(item)
         encoding = self.tokenizer.encode(text, pair, self.max_length)
         return {"ids": torch.tensor(encoding.ids), "segments": torch.tensor(encoding.type_ids)}
 
@@ -52,6 +81,19 @@ class SentenceTask(Task):
 
         return self._rows_of_each(examples, rows_of)
 
+    def fit(self, examples: Sequence[Example], **options: Any) -> History:
+        """`Task.fit`. The model also remembers whether the examples were pairs."""
+        kinds = {example.pair is not None for example in examples if isinstance(example, Example)}
+        reads_pairs = kinds.pop() if len(kinds) == 1 else None  # after both kinds, it takes both
+        _check_kind(options.get("validation") or [], reads_pairs)
+        earlier = self.reads_pairs
+        self.reads_pairs = reads_pairs  # at once, because a run that is stopped has learned too
+        try:
+            return super().fit(examples, **options)
+        except (ValueError, TypeError, FloatingPointError):  # it was refused, or it was undone
+            self.reads_pairs = earlier
+            raise
+
     @abstractmethod
     def _target(self, label: str | float) -> Tensor:
         """The label, as the loss takes it."""
@@ -59,6 +101,7 @@ class SentenceTask(Task):
     def outputs_for(self, inputs: Sequence[Input]) -> Tensor:
         if isinstance(inputs, str) or not inputs:
             raise ValueError(say("Pass a list of one or more texts, or of (text, text) pairs."))
+        _check_kind(inputs, self.reads_pairs)
         rows = [self.encode(item) for item in inputs]
         return torch.stack(self.logits(rows))  # (inputs, outputs)
 

@@ -14,17 +14,25 @@ from course_utils.devices import device_of, on_chosen_device
 from course_utils.language import say
 from course_utils.models import BERT_TINY, Bert, SequenceHead, TokenHead, load_bert
 from course_utils.models.checkpoints.bert import load_with_head
+from course_utils.models.checkpoints.reading import read_json, read_optional_json
+from course_utils.models.hub import checkpoint_folder
 from course_utils.training.batching import Batch, Row, collate, length_groups
 from course_utils.training.coverage import measure_coverage
 from course_utils.training.inference import check_finite, for_inference
 from course_utils.training.loop import History, train
 from course_utils.training.metric_inputs import folded, listed
 from course_utils.training.randomness import seeded
-from course_utils.training.stopping import level_of_caller
+from course_utils.training.stopping import level_of_caller, set_stopped_at
+
+EXPORT_MARK = {"exported_by": "transformer-course"}  # in the config.json of `export_model`
 
 
 class Task(ABC):
-    """BERT with a head, its tokeniser, and the names of the head's outputs."""
+    """BERT with a head, its tokeniser, and the names of the head's outputs.
+
+    `reads_pairs` says whether a classifier or a regressor learned from pairs of texts or from
+    single texts. It then refuses the other kind. None means that this is not known.
+    """
 
     head: ClassVar[Any]  # SequenceHead or TokenHead
     trained_for: ClassVar[str]  # how the hub's configs name this kind of head
@@ -38,11 +46,14 @@ class Task(ABC):
         tokenizer: EncoderTokenizer,
         labels: Sequence[str] = (),
         max_length: int | None = None,
+        *,
+        reads_pairs: bool | None = None,
     ) -> None:
         self.model = model.eval()
         self.tokenizer = tokenizer
         self.labels = list(self.outputs or labels)
         self.max_length = min(max_length or self.default_length, model.bert.config.max_length)
+        self.reads_pairs = reads_pairs
         n_outputs = model.output.out_features
         if len(self.labels) != n_outputs or len(set(self.labels)) != n_outputs:
             raise ValueError(
@@ -71,9 +82,18 @@ class Task(ABC):
 
     @classmethod
     def fully_trained(cls, name: str | Path) -> Self:
-        """A checkpoint that someone has already fine-tuned for this shape of task."""
+        """A checkpoint that someone has already fine-tuned for this shape of task, or an export."""
         model, tokenizer, labels = load_with_head(name, cls.head, cls.trained_for, cls.outputs)
-        return cls(model, tokenizer, labels)
+        folder = checkpoint_folder(name)
+        config = read_json(folder / "config.json")
+        if not EXPORT_MARK.items() <= config.items():
+            return cls(model, tokenizer, labels)
+
+        if config.get("training_stopped_at"):
+            step, total_steps = config["training_stopped_at"]
+            set_stopped_at(model, (step, total_steps))
+        max_length = read_optional_json(folder / "tokenizer_config.json").get("model_max_length")
+        return cls(model, tokenizer, labels, max_length, reads_pairs=config.get("reads_pairs"))
 
     @abstractmethod
     def rows(self, examples: Sequence[Any]) -> list[Row]:
