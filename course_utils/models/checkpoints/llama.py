@@ -22,7 +22,7 @@ from course_utils.models.checkpoints.weights import (
     read_weights,
     with_both_names,
 )
-from course_utils.models.hub import checkpoint_folder
+from course_utils.models.hub import fetch_weights, settings_folder
 from course_utils.models.llama import Llama, LlamaConfig
 
 # The fields of config.json, as {ours: theirs}.
@@ -66,10 +66,11 @@ SUPPORTED_ROPE: Supported = {
 
 def load_llama(name: str | Path = SMOLLM2) -> tuple[Llama, ChatTokenizer]:
     """A Llama in eval mode and in float32, and its tokeniser, from a hub name or a folder."""
-    folder = checkpoint_folder(name)
+    folder = settings_folder(name)
     stored = DEFAULTS | read_config(folder, SUPPORTED)
     config = _our_config(folder, stored)
     tokenizer = read_llama_tokenizer(folder, stored)
+    fetch_weights(name, folder)
     weights = to_ours(_their_weights(folder, config), spell_out(LLAMA_NAMES, config.n_layers))
     model = assemble(lambda: Llama(config), weights)
     if config.tied:
