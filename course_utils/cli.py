@@ -1,10 +1,44 @@
-"""The entry point of `transformer-course` and `python -m course_utils.cli`."""
+"""The entry point of `transformer-course` and `python -m course_utils.cli`.
 
+Each command imports its slow packages itself. So opening the course does not wait for torch, and
+`check` can report a package that is missing or broken.
+"""
+
+import io
+import os
 import sys
+from collections.abc import Sequence
 
-from course_utils.setup.launcher import FIRST_CHAPTER, check, download, main, open_course
+from course_utils.errors import SetupError
+from course_utils.setup.arguments import choose_language, command_parser, folder_in_use, own_folder
+from course_utils.setup.check_command import check
+from course_utils.setup.download_command import download
+from course_utils.setup.launcher import open_course
+from course_utils.setup.progress_command import progress
+from course_utils.setup.update_command import update
 
-__all__ = ["FIRST_CHAPTER", "check", "download", "main", "open_course"]
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a folder's name may not fit the locale
+    try:
+        choose_language(arguments)
+    except SetupError as error:
+        print(error, file=sys.stderr)
+        return 2
+    options = command_parser().parse_args(arguments)
+    os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")  # our kernel, before any other python3
+    if options.command == "update":
+        return update(options.folder or own_folder())
+    if options.command == "download":
+        return download(options.required)
+    if options.command == "check":
+        return check()
+    if options.command == "progress":
+        folders = options.folders or [options.folder or folder_in_use()]
+        return progress(folders, options.csv, options.time_limit)
+    return open_course(options.folder or own_folder(), options.port, browser=not options.no_browser)
+
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from working_folders import cells_of, run, save
 
 from course_utils import SetupError, cli, language
 from course_utils.setup import launcher
@@ -86,13 +87,18 @@ def test_switching_there_and_back_loses_no_edit(tmp_path):
     update(tmp_path, "--language", "ko")
     [beside] = tmp_path.glob("my_transformer/attention.revised-*.py")
     assert is_korean(read(beside))
-    mine = read(tmp_path / CHAPTER).replace("어텐션", "나의 어텐션")
-    (tmp_path / CHAPTER).write_text(mine, "utf-8")
+    cells = cells_of(tmp_path / CHAPTER)
+    cells[0]["source"] += "\n나의 메모"
+    save(tmp_path / CHAPTER, cells)
+    run(tmp_path / CHAPTER)
 
     update(tmp_path, "--language", "en")
-    [beside] = tmp_path.glob("01_attention.revised-*")
-    assert beside.read_bytes() == (chapters_folder() / CHAPTER).read_bytes()
-    assert read(tmp_path / CHAPTER) == mine and read(tmp_path / STARTER) == "# my work\n"
+    mine, note, *rest = [cell["source"] for cell in cells_of(tmp_path / CHAPTER)]
+    title, *expected = [cell["source"] for cell in cells_of(chapters_folder() / CHAPTER)]
+    assert mine == cells[0]["source"] and note.endswith(title) and rest == expected
+    [beside] = tmp_path.rglob("*.revised-*")
+    assert beside.read_bytes() == (chapters_folder() / STARTER).read_bytes()
+    assert read(tmp_path / STARTER) == "# my work\n"
     assert read(tmp_path / "my_transformer/notes.py") == "# my notes\n"
     changed = {str(name) for name in english if (tmp_path / name).read_bytes() != english[name]}
     assert changed == {CHAPTER, STARTER}

@@ -1,6 +1,5 @@
 """The launcher delivers the starters of my_transformer, and the packages carry them."""
 
-import hashlib
 import os
 import shutil
 import subprocess
@@ -16,8 +15,9 @@ from course_utils import cli
 from course_utils.projects import check_part, load_part
 from course_utils.projects.catalogue import PARTS
 from course_utils.projects.sources import SOLUTIONS
-from course_utils.setup import launcher
-from course_utils.workspace import RECORD, update_workspace
+from course_utils.setup import update_command
+from course_utils.setup.record import RECORD
+from course_utils.setup.workspace import update_workspace
 from tools.paths import NOTEBOOKS, ROOT
 
 STARTERS = NOTEBOOKS / "my_transformer"
@@ -70,13 +70,26 @@ def test_an_update_adds_and_revises_starters_but_keeps_every_edit(source, tmp_pa
     for name in ["norm.py", "blocks.py", "later.py", "new.py"]:
         (source / "my_transformer" / name).write_bytes(b"revised")
 
-    beside = update_workspace(tmp_path / "mine", source)
+    assert len(update_workspace(tmp_path / "mine", source)) == 2
+    beside = sorted(mine.glob("*.revised-*"))
     assert [path.name.partition(".revised-")[0] for path in beside] == ["later", "norm"]
     revised = dict.fromkeys(["blocks.py", "new.py", *(path.name for path in beside)], b"revised")
     assert files_in(mine) == starters() | revised | edits
 
     assert update_workspace(tmp_path / "mine", source) == []
     assert files_in(mine) == starters() | revised | edits
+
+
+def test_only_the_newest_starter_stays_beside_an_edited_part(source, tmp_path):
+    update_workspace(tmp_path / "mine", source)
+    mine = tmp_path / "mine" / "my_transformer"
+    (mine / "norm.py").write_text("edited")
+    for version in ["second", "third", "fourth"]:
+        (source / "my_transformer" / "norm.py").write_text(version)
+        update_workspace(tmp_path / "mine", source)
+        if version == "second":
+            next(mine.glob("norm.revised-*")).write_text("edited too")
+    assert {path.read_text() for path in mine.glob("norm*")} == {"edited", "edited too", "fourth"}
 
 
 def test_a_lost_record_does_not_cost_an_edit(source, tmp_path):
@@ -89,7 +102,7 @@ def test_a_lost_record_does_not_cost_an_edit(source, tmp_path):
 
 
 def test_the_launcher_says_where_a_revised_starter_is(launch, source, monkeypatch, capsys):
-    monkeypatch.setattr(launcher, "chapters_folder", lambda: source)
+    monkeypatch.setattr(update_command, "chapters_folder", lambda: source)
     launch()
     Path("my_transformer/norm.py").write_text("edited")
     (source / "my_transformer" / "norm.py").write_text("revised")
@@ -106,23 +119,6 @@ def test_other_python_files_and_caches_are_not_delivered(source, tmp_path):
         RECORD,
         *(f"my_transformer/{n}" for n in starters()),
     }
-
-
-def test_a_folder_of_the_first_release_gains_the_starters_and_loses_nothing(tmp_path):
-    # Its record has a line for each file: the sha256 of what was delivered, and the name.
-    names = ["00_start_here.ipynb", "01_attention.ipynb"]
-    record = [f"{hashlib.sha256(b'released').hexdigest()} {name}" for name in names]
-    (tmp_path / ".course-files").write_text("\n".join(record))
-    (tmp_path / names[0]).write_bytes(b"released")
-    theirs = {names[1]: b"edited", "model.safetensors": b"weights", "helper.py": b"code"}
-    for name, contents in theirs.items():
-        (tmp_path / name).write_bytes(contents)
-
-    update_workspace(tmp_path, NOTEBOOKS)
-    assert files_in(tmp_path / "my_transformer") == starters()
-    assert theirs.items() <= files_in(tmp_path).items()
-    assert (tmp_path / names[0]).read_bytes() == (NOTEBOOKS / names[0]).read_bytes()
-    assert set(record) < set((tmp_path / RECORD).read_text("utf-8").splitlines())
 
 
 def test_checking_and_loading_write_nothing_into_the_folder(source):

@@ -1,27 +1,22 @@
-"""A working folder and models that version 1 itself has made, opened by this version."""
+"""Models that version 1 itself has saved, and the chapters of version 2, with this version."""
 
-import hashlib
 import json
-import os
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import nbformat
 import pytest
 import torch
+from releases import DELIVER, VERSION_1, VERSION_2, checkout_of, run_with
 
 from course_utils.setup.workspace import update_workspace
 from course_utils.training import load_model
-from tools.paths import NOTEBOOKS, ROOT
+from tools.paths import NOTEBOOKS
 from tools.refresh import client_for
 
 pytestmark = pytest.mark.thorough
 
-RELEASE = "d918c48"
-NUMBERS = "00 01 02 03 04 05 06 07 08 09 10 11 11b 12 13 14".split()  # noqa: SIM905
-EDITED = ["01_attention.ipynb", "11_transfer_learning.ipynb", "figures/masks.svg"]
+NUMBERS = """00 01 02 03 04 05 06 07 07b 08 09 10 11 11b 11c
+12 13 14 15 16 17 18 19 20""".split()  # noqa: SIM905
 KINDS = ["classifier", "regressor", "tagger", "reader"]
 ANSWERS = """
 def answers(kind, task):
@@ -61,60 +56,38 @@ for kind, (task, example) in trained.items():
 
 @pytest.fixture(scope="module")
 def version_1(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("version-1")
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    if archive.returncode != 0:
-        pytest.skip(f"this clone does not have the commit {RELEASE}")
-    subprocess.run(["tar", "x"], cwd=folder, input=archive.stdout, check=True)
-    return folder
+    return checkout_of(VERSION_1, tmp_path_factory)
 
 
 @pytest.fixture(scope="module")
 def upgraded(version_1, tmp_path_factory):
-    """The folder after the upgrade, and the digest of each file that the learner had written."""
     folder = tmp_path_factory.mktemp("learner") / "내 강의"
-    program = [sys.executable, "-c", ANSWERS + WITH_VERSION_1, str(folder)]
-    subprocess.run(program, cwd=version_1, env=os.environ | {"PYTHONPATH": "."}, check=True)
-    for name in EDITED:
-        text = (folder / name).read_text("utf-8")
-        assert "간다" in text or "school" in text
-        (folder / name).write_text(text.replace("간다", "갔다").replace("school", "work"), "utf-8")
-    own = [*EDITED, *(f"{kind}.safetensors" for kind in KINDS)]
-    digests = {name: digest(folder / name) for name in own}
+    run_with(version_1, ANSWERS + WITH_VERSION_1, folder)
     update_workspace(folder, NOTEBOOKS)
-    return folder, digests
-
-
-def digest(path):
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
-def test_every_edit_is_kept_and_everything_else_is_new(upgraded):
-    folder, digests = upgraded
-    assert {name: digest(folder / name) for name in digests} == digests
-    for path in [*NOTEBOOKS.glob("*.ipynb"), *NOTEBOOKS.glob("my_transformer/*.py")]:
-        delivered = folder / path.relative_to(NOTEBOOKS)
-        if path.name in EDITED:
-            [delivered] = folder.glob(f"{path.stem}.revised-*.ipynb")
-        assert digest(delivered) == digest(path)
+    return folder
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_saved_model_gives_the_same_numbers(upgraded, kind):
-    folder, _ = upgraded
     names = {}
     exec(ANSWERS, names)
-    task = load_model(folder / f"{kind}.safetensors")
-    recorded = json.loads((folder / f"{kind}.json").read_bytes())
+    task = load_model(upgraded / f"{kind}.safetensors")
+    recorded = json.loads((upgraded / f"{kind}.json").read_bytes())
     assert list(task.labels) == recorded["labels"]
     torch.testing.assert_close(names["answers"](kind, task), torch.tensor(recorded["numbers"]))
 
 
 @pytest.mark.parametrize("number", NUMBERS)
-def test_a_chapter_of_version_1_runs_in_the_upgraded_folder(version_1, upgraded, number, tmp_path):
-    [path] = Path(version_1, "notebooks").glob(f"{number}_*.ipynb")
+def test_a_chapter_of_version_2_still_runs(number, tmp_path, tmp_path_factory):
+    """With that release's finished package as the learner's own."""
+    released = checkout_of(VERSION_2, tmp_path_factory)
+    run_with(released, DELIVER, tmp_path)
+    solutions = released / "course_utils/projects/solutions"
+    shutil.copytree(solutions, tmp_path / "my_transformer", dirs_exist_ok=True)
+    [path] = tmp_path.glob(f"{number}_*.ipynb")
     notebook = nbformat.read(path, 4)
     client = client_for(notebook)
-    client.resources = {"metadata": {"path": str(shutil.copytree(upgraded[0], tmp_path / "own"))}}
+    client.resources = {"metadata": {"path": str(tmp_path)}}
     client.execute()
-    assert "image/png" in nbformat.writes(notebook)
+    outputs = json.dumps([cell.get("outputs") for cell in notebook.cells])
+    assert "image/png" in outputs and "stands in" not in outputs

@@ -1,19 +1,33 @@
-"""The learner's own copy of the chapters and starters. Updating it never overwrites an edit."""
+"""The learner's own copy of the chapters and starters. Updating it never loses an edit."""
 
-import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from course_utils.errors import SetupError
 from course_utils.files import write_atomically
-from course_utils.language import ENGLISH, REMEMBERED, known_language, language_of, languages
-from course_utils.setup.editions import TRANSLATED, contents_in
+from course_utils.language import ENGLISH, REMEMBERED, known_language, language_of, say, say_count
+from course_utils.setup.cells import (
+    base_of,
+    has_own_cells,
+    is_note,
+    merged,
+    outline_of,
+    read_cells,
+    with_cells,
+)
+from course_utils.setup.editions import contents_in
+from course_utils.setup.record import (
+    Record,
+    read_record,
+    sha256_of,
+    write_if_different,
+    write_record,
+)
 
-RECORD = ".course-files"  # a line for each version of each file delivered: its sha256 and name
 PACKAGE = Path(__file__).parent.parent
-SUFFIXES = (".ipynb", ".svg", ".json", ".md")
-STARTERS = "my_transformer"  # the learner's own package, the only folder with Python files
-EXPORTS = "-exported"  # chapters 11c and 19 write such a folder, also in a checkout
+STARTERS = "my_transformer"  # the learner's own package
+DELIVERED = ("*.ipynb", "figures/*.svg", f"{STARTERS}/*.py", "results/*.json", "results/*.md")
+BACKUPS = "backups"
 
 
 def chapters_folder() -> Path:
@@ -26,72 +40,149 @@ def chapters_folder() -> Path:
 
 def course_files(source: Path) -> Iterator[Path]:
     """The files that a learner gets, as paths relative to `source`."""
-    source = source.expanduser()
-    for path in sorted(source.rglob("*")):
-        relative = path.relative_to(source)
-        hidden = any(part.startswith(".") for part in relative.parts)
-        is_starter = relative.parts[0] == STARTERS and path.suffix == ".py"
-        is_not_for_learners = (
-            relative.parts[0].endswith(EXPORTS) or relative.parts[0] in languages()
-        )
-        if (path.suffix in SUFFIXES or is_starter) and not hidden and not is_not_for_learners:
-            yield relative
+    for pattern in DELIVERED:
+        for path in sorted(source.glob(pattern)):
+            if not path.name.startswith("."):
+                yield path.relative_to(source)
 
 
-def update_workspace(folder: Path, source: Path, language: str | None = None) -> list[Path]:
-    """Bring the folder up to date. Returns the revised files that were put beside edited ones.
+def update_workspace(folder: Path, source: Path, language: str | None = None) -> list[str]:
+    """Bring the folder up to date. Returns what the learner should be told, as sentences.
 
-    The folder keeps its language, unless you give another.
+    The folder keeps its language, unless you give another. The steps are in such an order that
+    the next update completes one that was killed.
     """
     folder = folder.expanduser()
     source = source.expanduser()
-    earlier_language = _earlier_language(folder, is_replaced=language is not None)
-    language = known_language(language, "language") if language else earlier_language
-    delivered = _read_record(folder)
-    revised_files = []
-    for relative in course_files(source):
-        target = folder / relative
-        contents = contents_in(language, source, relative)
-        latest = _version(relative, contents)
-        present = _version(relative, target.read_bytes()) if target.exists() else None
+    record = read_record(folder)
+    news: list[str] = []
 
-        if present == latest:
-            pass  # It is up to date.
-        elif present is None or present in delivered:
-            # It is missing, or it is an earlier version that the learner has not edited.
-            write_atomically(target, contents)
-        elif latest not in delivered or (language != earlier_language and _has_words(relative)):
-            # The learner has edited it, and has not been given this version since then.
-            revised = target.with_stem(f"{target.stem}.revised-{latest[:6]}")
-            if not revised.exists():
-                write_atomically(revised, contents)
-            revised_files.append(revised)
-        delivered.add(latest)
-    write_atomically(folder / RECORD, "\n".join(sorted(delivered)).encode())
-    if language != earlier_language or (folder / REMEMBERED).exists():
-        write_atomically(folder / REMEMBERED, f"{language}\n".encode())
-    return revised_files
+    # 1. Say what is about to be written, so that it can never be taken for the learner's work.
+    language = _settle_language(folder, language)
+    files = {path.as_posix(): contents_in(language, source, path) for path in course_files(source)}
+    chapters = [name for name in files if name.endswith(".ipynb")]
+    for name, contents in files.items():
+        outline = outline_of(read_cells(contents)) if name in chapters else {}
+        record.versions[name][sha256_of(contents)] = outline
+    if record.is_migrated:
+        for name in chapters:
+            news.extend(_gather_copies(folder / name, record))
+    write_record(folder, record)
+
+    # 2. Write each file, in one step.
+    for name, contents in files.items():
+        target = folder / name
+        if not target.exists() or record.is_untouched(name, target.read_bytes()):
+            write_if_different(target, contents)
+        elif name in chapters:
+            news.extend(_update_chapter(target, contents, record))
+        elif record.latest.get(name) != sha256_of(contents):
+            news.append(_put_beside(folder, name, contents, record))
+
+    # 3. Say that it has been written.
+    record.latest.update({name: sha256_of(contents) for name, contents in files.items()})
+    write_record(folder, record)
+    return news
 
 
-def _earlier_language(folder: Path, is_replaced: bool) -> str:
-    try:
+def _settle_language(folder: Path, chosen: str | None) -> str:
+    if not chosen:
         return language_of(folder) or ENGLISH
+    language = known_language(chosen, "language")
+    try:
+        is_remembered = language == (language_of(folder) or ENGLISH)
     except SetupError:
-        if is_replaced:  # naming a language mends a damaged file
-            return ENGLISH
-        raise
+        is_remembered = False  # naming a language mends a damaged file
+    if not is_remembered:
+        write_atomically(folder / REMEMBERED, f"{language}\n".encode())
+    return language
 
 
-def _has_words(relative: Path) -> bool:
-    return relative.suffix in TRANSLATED
+def _update_chapter(chapter: Path, new: bytes, record: Record) -> Iterator[str]:
+    contents = chapter.read_bytes()
+    try:
+        cells = read_cells(contents)
+    except ValueError:
+        yield say(
+            "{name} cannot be read as a notebook, so it was left as it is. To get a fresh one, "
+            "rename it and run this command again.",
+            name=chapter.name,
+        )
+        return
+    updated = merged(cells, base_of(cells, record.outlines(chapter.name)), read_cells(new))
+    if updated == cells:
+        return
+    backup = _back_up(chapter)
+    write_atomically(chapter, with_cells(contents, updated))
+    yield say(
+        "{name} was updated, and your work in it was kept. The earlier file is {backup}",
+        name=chapter.name,
+        backup=backup,
+    )
+    if n_notes := sum(is_note(cell) for cell in updated):
+        yield say_count(
+            "    You and the course have both changed {count} cell. A note stands under it.",
+            "    You and the course have both changed {count} cells. A note stands under each.",
+            n_notes,
+        )
 
 
-def _read_record(folder: Path) -> set[str]:
-    record = folder / RECORD
-    if not record.exists():
-        return set()
-    return set(record.read_text("utf-8", errors="replace").splitlines())
+def _back_up(chapter: Path) -> Path:
+    """Gives the backup's path in the working folder. Equal contents are kept only once."""
+    contents = chapter.read_bytes()
+    backup = Path(BACKUPS, f"{chapter.stem}.{sha256_of(contents)[:8]}{chapter.suffix}")
+    if not (chapter.parent / backup).exists():
+        write_atomically(chapter.parent / backup, contents)
+    return backup
 
 
-def _version(relative: Path, contents: bytes) -> str:
-    return f"{hashlib.sha256(contents).hexdigest()} {relative.as_posix()}"
+def _put_beside(folder: Path, name: str, new: bytes, record: Record) -> str:
+    """For an edited file that has no cells, such as a part. It keeps only the newest beside it."""
+    target = folder / name
+    for copy in _revised_copies(target):
+        if record.is_untouched(name, copy.read_bytes()):
+            copy.unlink()
+    revised = target.with_stem(f"{target.stem}.revised-{sha256_of(new)[:6]}")
+    if not revised.exists():
+        write_atomically(revised, new)
+    return say(
+        "Your edits are kept. The revised version is beside them: {name}",
+        name=revised.relative_to(folder),
+    )
+
+
+def _revised_copies(path: Path) -> list[Path]:
+    return sorted(path.parent.glob(f"{path.stem}.revised-??????{path.suffix}"))
+
+
+def _gather_copies(chapter: Path, record: Record) -> Iterator[str]:
+    """A folder of format 1 has revised chapters beside the first one. Any may hold the work."""
+
+    def has_work(path: Path) -> bool:
+        try:
+            cells = read_cells(path.read_bytes())
+        except ValueError:
+            return True
+        return has_own_cells(cells, base_of(cells, record.outlines(chapter.name)))
+
+    def keep_outputs(path: Path) -> None:
+        if path.exists() and not record.is_untouched(chapter.name, path.read_bytes()):
+            _back_up(path)
+
+    for copy in _revised_copies(chapter):
+        if not has_work(copy):
+            keep_outputs(copy)
+            copy.unlink()
+        elif chapter.exists() and has_work(chapter):
+            yield say(
+                "You have worked in both {name} and {copy}. Both were kept, but only the first "
+                "gets updates.",
+                name=chapter.name,
+                copy=copy.name,
+            )
+        else:
+            keep_outputs(chapter)
+            copy.replace(chapter)
+            yield say(
+                "{copy}, in which you have worked, is now {name}", copy=copy.name, name=chapter.name
+            )
