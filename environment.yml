@@ -20,11 +20,11 @@ dependencies:
   - numpy>=1.26
   - openpyxl>=3.1
   - pooch>=1.8
-  - regex
+  - regex>=2024.4.16
   - safetensors>=0.4
   - scikit-learn>=1.5
   - tokenizers>=0.20
-  - tqdm
+  - tqdm>=4.66
   - pip
   - pip:
       # The course itself, with sacrebleu and the Hangul font.

@@ -20,11 +20,11 @@ jobs:
     env:
       COURSE_REQUIRE_BROWSER: "1" # the runner comes with Chromium
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/huggingface
           key: models-required-${{ hashFiles('course_utils/models/catalogue.py') }}
@@ -36,7 +36,7 @@ jobs:
         run: make lab ARGS="download --required"
       - run: make site ARGS="--repository $GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - run: make test-site
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: build/site
 
@@ -51,4 +51,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -16,16 +16,18 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: ${{ inputs.thorough && 180 || 90 }}
+    timeout-minutes: ${{ inputs.thorough && 300 || 90 }}
     env:
       COURSE_DATA_OFFLINE: "1"
       COURSE_REQUIRE_BROWSER: "1" # the runner comes with Chromium and Firefox
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0 # the tests of upgrading run the earlier releases
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/huggingface
           key: models-${{ inputs.thorough && 'all' || 'required' }}-${{ hashFiles('course_utils/models/catalogue.py') }}
@@ -33,5 +35,6 @@ jobs:
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
       - run: make lint
       - run: make test
+      - run: .ci/installs git wheel
       - run: make test-thorough
         if: inputs.thorough
