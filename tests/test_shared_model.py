@@ -145,17 +145,17 @@ def test_probing_depth_does_not_touch_the_generator_even_for_a_moment(monkeypatc
 
 def test_threads_encode_with_different_lengths(frequent_switches):
     lengths = [5, None, 9] * 300
-    before = TOKENIZER._backend.to_str()
+    before = TOKENIZER.to_json()
     with ThreadPoolExecutor(max_workers=3) as pool:
         encodings = list(pool.map(lambda n: TOKENIZER.encode("a " * 20, max_length=n), lengths))
     assert [len(encoding) for encoding in encodings] == [5, 22, 9] * 300
     TOKENIZER.encode("a", max_length=7)
-    assert TOKENIZER._backend.to_str() == before
+    assert TOKENIZER.to_json() == before
 
 
 @given(st.text("ab ", max_size=20), st.none() | st.text("ab ", max_size=20), st.integers(4, 16))
 def test_truncation_agrees_with_the_librarys(text, pair, max_length):
-    library = tokenizers.Tokenizer.from_str(TOKENIZER._backend.to_str())
+    library = tokenizers.Tokenizer.from_str(TOKENIZER.to_json())
     library.enable_truncation(max_length)
     ours, theirs = TOKENIZER.encode(text, pair, max_length), library.encode(text, pair)
     for field in ("ids", "type_ids", "offsets", "word_ids", "sequence_ids"):

@@ -29,6 +29,7 @@ from course_utils.data.practice import practice_set
 from course_utils.data.splits import split_examples
 from course_utils.data.tagged_text import to_bio
 from course_utils.data.tokenizers import WordPieceTokenizer
+from course_utils.data.tokenizing import Encoding
 from course_utils.data.vocabulary import (
     EOS,
     PAD,
@@ -47,6 +48,7 @@ __all__ = [
     "Dataset",
     "Document",
     "EOS",
+    "Encoding",
     "Example",
     "IGNORE",
     "IS_NEXT",

@@ -1,27 +1,13 @@
-"""GPT-2's tokeniser, over the `tokenizers` library."""
+"""GPT-2's tokeniser."""
 
-import re
-
-import tokenizers
 import torch
-from tokenizers import Encoding
 from torch import Tensor
 
 from course_utils.data.encoder_tokenizer import Ids
-from course_utils.language import say
+from course_utils.data.tokenizing import Encoding, Pipeline
+from course_utils.data.tokenizing.byte_characters import from_byte_characters, from_byte_piece
+from course_utils.data.tokenizing.steps import Step, steps_of
 
-
-def _byte_table() -> dict[str, int]:
-    """GPT-2's vocabulary writes a printable byte as itself, and the n-th other as chr(256 + n)."""
-    printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
-    others = [byte for byte in range(256) if byte not in printable]
-    byte_of = {chr(byte): byte for byte in printable}
-    for n, byte in enumerate(others):
-        byte_of[chr(256 + n)] = byte
-    return byte_of
-
-
-_BYTE_OF = _byte_table()
 _VISIBLE = {" ": "␣", "\n": "↵", "\t": "⇥"}
 
 
@@ -31,23 +17,24 @@ class BytePairTokenizer:
     It also takes a BPE over characters, which some models of GPT-2's shape were trained with.
     """
 
-    def __init__(self, backend: tokenizers.Tokenizer) -> None:
-        self._backend = backend
-        self._added_tokens = backend.get_added_tokens_decoder()
-        self._is_byte_level = is_byte_level(backend)
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        self._is_byte_level = is_byte_level(pipeline.description)
 
     def __len__(self) -> int:
-        return self._backend.get_vocab_size()
+        return len(self._pipeline.id_of)
 
-    def encode(self, text: str) -> Encoding:
-        return self._backend.encode(text)
+    def encode(self, text: str, *, plain: bool = False) -> Encoding:
+        """`<|endoftext|>` in the text is that special token. With `plain`, it is ordinary text."""
+        tokens = self._pipeline.tokens(text, self._pipeline.special_tokens if plain else ())
+        return self._pipeline.frame.around(tokens)
 
     def ids(self, text: str) -> Tensor:
         """A batch of one, (1, seq), ready for the model."""
         return torch.tensor([self.encode(text).ids], dtype=torch.long)
 
     def decode(self, ids: Ids) -> str:
-        return self._backend.decode([int(i) for i in ids], skip_special_tokens=False)
+        return self._pipeline.decode(int(i) for i in ids)
 
     def labels(self, ids: Ids) -> list[str]:
         """A readable label for each token of a text: `␣cat`, or `나(1/3)` for a first byte."""
@@ -77,30 +64,20 @@ class BytePairTokenizer:
         return self.labels([token_id])[0]
 
     def _bytes(self, token_id: int) -> bytes:
-        if token_id in self._added_tokens:  # these are stored as plain text
-            return self._added_tokens[token_id].content.encode()
-        piece = self._backend.id_to_token(token_id) if token_id >= 0 else None
+        piece = self._pipeline.piece_at.get(token_id)
         if piece is None:
-            raise ValueError(
-                say(
-                    "There is no token {token_id}: the vocabulary has {size}.",
-                    token_id=token_id,
-                    size=len(self),
-                )
-            )
-        if self._is_byte_level and set(piece) <= _BYTE_OF.keys():
-            return bytes(_BYTE_OF[character] for character in piece)
+            raise self._pipeline.no_such_token(token_id)
+        if token_id in self._pipeline.added_tokens:  # these are stored as plain text
+            return piece.encode()
+        if self._is_byte_level:
+            return from_byte_characters(piece)
         # A BPE over characters writes a space as ▁, and a single byte as <0xEB>.
-        if re.fullmatch("<0x[0-9A-F]{2}>", piece):
-            return bytes.fromhex(piece[3:5])
-        return piece.replace("▁", " ").encode()
+        return from_byte_piece(piece) or piece.replace("▁", " ").encode()
 
 
-def is_byte_level(backend: tokenizers.Tokenizer) -> bool:
+def is_byte_level(description: Step) -> bool:
     """A byte-level tokeniser writes a space as Ġ before it looks anything up."""
-    if backend.pre_tokenizer is None:
-        return False
-    return any("Ġ" in word for word, _ in backend.pre_tokenizer.pre_tokenize_str("a b"))
+    return any(step["type"] == "ByteLevel" for step in steps_of(description.get("pre_tokenizer")))
 
 
 def _visible(character: str) -> str:

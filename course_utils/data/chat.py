@@ -9,12 +9,13 @@ from typing import Any, NoReturn
 import jinja2
 import jinja2.ext
 import jinja2.parser
-import tokenizers
 import torch
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from torch import Tensor
 
 from course_utils.data.byte_pair import BytePairTokenizer
+from course_utils.data.control_tokens import Blanker
+from course_utils.data.tokenizing import Pipeline
 from course_utils.language import say
 
 Messages = Sequence[Mapping[str, str]]
@@ -30,13 +31,19 @@ class ChatTokenizer(BytePairTokenizer):
 
     def __init__(
         self,
-        backend: tokenizers.Tokenizer,
+        pipeline: Pipeline,
         template: str | None,
         special_tokens: Mapping[str, str],
     ) -> None:
-        super().__init__(backend)
+        super().__init__(pipeline)
         self._source = template
         self._special_tokens = dict(special_tokens)
+        # Some checkpoints mark a turn with an added token that they do not call special.
+        self._control_tokens = set(pipeline.special_tokens)
+        for token in pipeline.added_tokens.values():
+            is_marker = not token.content.isspace() and not token.content.isalnum()
+            if is_marker and token.content in (template or ""):
+                self._control_tokens.add(token.content)
 
     def chat_text(self, messages: Messages) -> str:
         """The conversation as the model reads it, up to the start of the assistant's turn."""
@@ -63,11 +70,28 @@ class ChatTokenizer(BytePairTokenizer):
     def chat_ids(self, messages: Messages) -> Tensor:
         """The ids of `chat_text(messages)`, (1, seq), ready for the assistant's turn.
 
-        As in `transformers`, a special token's text inside a message is read as that token.
+        Only the template can write a control token. `<|im_end|>` in a message is ordinary text,
+        so no message can end its own turn or begin another.
         """
         text = self.chat_text(messages)
-        encoding = self._backend.encode(text, add_special_tokens=False)  # the template adds them
-        return torch.tensor([encoding.ids], dtype=torch.long)
+        blanker = Blanker(self._control_tokens, self._source or "")
+        trusted = self.chat_text([blanker.message(message) for message in messages])
+        if len(trusted) != len(text):  # the template has acted on the characters that were blanked
+            if self._controls_in(text) != self._controls_in(trusted):
+                raise ValueError(
+                    say(
+                        "A message holds the text of a control token, and this chat template "
+                        "rewrites it, so it cannot be kept as ordinary text. Remove it from the "
+                        "message."
+                    )
+                )
+            trusted = text
+        tokens = self._pipeline.tokens(text, self._control_tokens, trusted)
+        return torch.tensor([[token.id for token in tokens]], dtype=torch.long)
+
+    def _controls_in(self, text: str) -> list[str]:
+        pieces = [self._pipeline.piece_at[token.id] for token in self._pipeline.tokens(text)]
+        return [piece for piece in pieces if piece in self._control_tokens]
 
     @cached_property
     def _template(self) -> jinja2.Template:

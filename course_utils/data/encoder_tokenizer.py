@@ -1,15 +1,13 @@
 """What every tokeniser of a BERT does, however it chooses its pieces."""
 
-import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import regex
-import tokenizers
 import torch
-from tokenizers import Encoding
 from torch import Tensor
 
+from course_utils.data.tokenizing import Encoding, Pipeline, Token
 from course_utils.language import say
 
 Ids = Sequence[int] | Tensor
@@ -37,7 +35,7 @@ class EncoderTokenizer:
     cls_id: int
     sep_id: int
     mask_id: int
-    _backend: tokenizers.Tokenizer
+    _pipeline: Pipeline
 
     def __len__(self) -> int:
         return len(self.vocab)
@@ -47,18 +45,18 @@ class EncoderTokenizer:
 
         To fit `max_length`, pieces are dropped from the end of whichever text is the longer.
         """
-        first = self._encode_alone(text)
-        second = None if pair is None else self._encode_alone(pair)
+        texts = [self._tokens(text)]
+        if pair is not None:
+            texts.append(self._tokens(pair))
+        frame = self._pipeline.frame
         if max_length is not None:
-            n_special = self._backend.num_special_tokens_to_add(is_pair=pair is not None)
-            _truncate(first, second, max_length, n_special)
-        return self._backend.post_process(first, second)
+            empty = frame.around([]) if pair is None else frame.around([], [])
+            _truncate(texts, max_length, n_special=len(empty))
+        return frame.around(*texts)
 
-    def _encode_alone(self, text: str) -> Encoding:
-        encoding = self._backend.encode(text, add_special_tokens=False)
-        if _CONTINUES_A_LETTER.search(text):
-            _widen_offsets(encoding, text)
-        return encoding
+    def _tokens(self, text: str) -> list[Token]:
+        tokens = self._pipeline.tokens(text)
+        return _with_whole_letters(tokens, text) if _CONTINUES_A_LETTER.search(text) else tokens
 
     def batch(self, texts: Sequence[str | tuple[str, str]]) -> BertInput:
         """Texts or pairs of texts, padded to the longest."""
@@ -70,39 +68,38 @@ class EncoderTokenizer:
         for item in texts:
             rows.append(self.encode(item) if isinstance(item, str) else self.encode(*item))
         longest = max(len(row) for row in rows)
+        ids, segments, keep = [], [], []
         for row in rows:
-            row.pad(longest, pad_id=self.pad_id)
-        return BertInput(
-            ids=torch.tensor([row.ids for row in rows]),
-            segments=torch.tensor([row.type_ids for row in rows]),
-            keep=torch.tensor([row.attention_mask for row in rows]).bool(),
-        )
+            n_pads = longest - len(row)
+            ids.append(row.ids + [self.pad_id] * n_pads)
+            segments.append(row.type_ids + [0] * n_pads)
+            keep.append([True] * len(row) + [False] * n_pads)
+        return BertInput(torch.tensor(ids), torch.tensor(segments), torch.tensor(keep))
 
     def words(self, text: str) -> list[str]:
         """The steps before the pieces are chosen: clean the text, then cut it into words."""
-        clean = self._backend.normalizer.normalize_str(text)
-        return [word for word, _ in self._backend.pre_tokenizer.pre_tokenize_str(clean)]
+        return self._pipeline.words(text)
 
     def pieces(self, text: str) -> list[str]:
         """The text's pieces, without [CLS] and [SEP]."""
-        return self._encode_alone(text).tokens
+        return [token.text for token in self._tokens(text)]
 
     def labels(self, ids: Ids) -> list[str]:
         """A readable label for each id."""
         return [self.vocab[int(i)] for i in ids]
 
     def decode(self, ids: Ids) -> str:
-        return self._backend.decode([int(i) for i in ids], skip_special_tokens=False)
+        return self._pipeline.decode(int(i) for i in ids)
 
     def to_json(self) -> str:
         """The whole tokeniser, as the contents of a tokenizer.json."""
-        return self._backend.to_str()
+        return self._pipeline.to_json()
 
     def is_special(self, ids: Tensor) -> Tensor:
         return torch.isin(ids, torch.tensor(self.special_ids, device=ids.device))
 
 
-def _truncate(first: Encoding, second: Encoding | None, max_length: int, n_special: int) -> None:
+def _truncate(texts: list[list[Token]], max_length: int, n_special: int) -> None:
     """Shorten one text or two, in place, so that they fit together with [CLS] and [SEP]."""
     room = max_length - n_special
     if room < 0:
@@ -114,25 +111,25 @@ def _truncate(first: Encoding, second: Encoding | None, max_length: int, n_speci
                 max_length=max_length,
             )
         )
-    if second is None:
-        first.truncate(room)
-    elif len(first) + len(second) > room:
-        shorter, longer = sorted([first, second], key=len)
-        shorter.truncate(room // 2)
-        longer.truncate(room - len(shorter))
+    if len(texts) == 1:
+        del texts[0][room:]
+    elif len(texts[0]) + len(texts[1]) > room:
+        shorter, longer = sorted(texts, key=len)
+        del shorter[room // 2 :]
+        del longer[room - len(shorter) :]
 
 
-def _widen_offsets(encoding: Encoding, text: str) -> None:
+def _with_whole_letters(tokens: list[Token], text: str) -> list[Token]:
     """Let each token's offsets cover whole letters.
 
-    When `tokenizers` composes several characters into one letter, it keeps the place of only the
-    first. An answer that is cut from the text by those offsets would end in half a syllable.
+    A letter that was composed, or lost its accent, has the place of only its first character. An
+    answer that is cut from the text by those offsets would end in half a syllable.
     """
-    starts = {start for start, _ in encoding.offsets}
-    offsets = []
-    for start, end in encoding.offsets:
+    starts = {token.offsets[0] for token in tokens}
+    widened = []
+    for token in tokens:
+        start, end = token.offsets
         while end not in starts and _CONTINUES_A_LETTER.match(text, end):
             end += 1
-        offsets.append((start, end))
-    state = json.loads(encoding.__getstate__())  # the offsets cannot be assigned directly
-    encoding.__setstate__(json.dumps(state | {"offsets": offsets}).encode())
+        widened.append(token._replace(offsets=(start, end)))
+    return widened

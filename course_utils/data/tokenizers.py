@@ -1,20 +1,10 @@
-"""BERT's tokeniser, over the `tokenizers` library."""
+"""BERT's tokeniser."""
 
 import re
 from collections.abc import Sequence
 
-import tokenizers
-from tokenizers import (
-    AddedToken,
-    Encoding,
-    decoders,
-    models,
-    normalizers,
-    pre_tokenizers,
-    processors,
-)
-
 from course_utils.data.encoder_tokenizer import EncoderTokenizer
+from course_utils.data.tokenizing import AddedToken, Pipeline, Step, Token
 from course_utils.language import say
 
 SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
@@ -58,12 +48,12 @@ class WordPieceTokenizer(EncoderTokenizer):
         self.special_ids = [self.id_of[token] for token in SPECIAL_TOKENS]
         self.pad_id, self.unk_id, self.cls_id, self.sep_id, self.mask_id = self.special_ids
 
-        self._backend = self._build_backend()
+        self._pipeline = Pipeline(self._description(), self.added_tokens)
         for token in self.added_tokens:
             if token.content not in self.id_of:
                 self.id_of[token.content] = len(self.vocab)
                 self.vocab.append(token.content)
-            if self._backend.token_to_id(token.content) != self.id_of[token.content]:
+            if self._pipeline.id_of[token.content] != self.id_of[token.content]:
                 raise ValueError(
                     say(
                         "The token {content!r} cannot be added to a vocabulary that holds the "
@@ -72,24 +62,35 @@ class WordPieceTokenizer(EncoderTokenizer):
                     )
                 )
 
-    def _build_backend(self) -> tokenizers.Tokenizer:
-        backend = tokenizers.Tokenizer(models.WordPiece(self.id_of, unk_token="[UNK]"))
-        bert_normaliser = normalizers.BertNormalizer(
-            lowercase=self.lowercase,
-            strip_accents=self.strip_accents,
-            handle_chinese_chars=self.tokenize_chinese_chars,
-        )
-        # NFC first: the multilingual vocabulary has Hangul syllables, but not their parts.
-        backend.normalizer = normalizers.Sequence([normalizers.NFC(), bert_normaliser])
-        backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        backend.post_processor = processors.BertProcessing(
-            ("[SEP]", self.sep_id), ("[CLS]", self.cls_id)
-        )
-        backend.decoder = decoders.WordPiece()
-        backend.add_special_tokens(list(SPECIAL_TOKENS))
-        backend.add_tokens(list(self.added_tokens))
-        return backend
+    def _description(self) -> Step:
+        """BERT's steps, as a tokenizer.json gives them."""
+        bert_normaliser = {
+            "type": "BertNormalizer",
+            "clean_text": True,
+            "handle_chinese_chars": self.tokenize_chinese_chars,
+            "strip_accents": self.strip_accents,
+            "lowercase": self.lowercase,
+        }
+        return {
+            "added_tokens": [{"content": token, "special": True} for token in SPECIAL_TOKENS],
+            # NFC first: the multilingual vocabulary has Hangul syllables, but not their parts.
+            "normalizer": {"type": "Sequence", "normalizers": [{"type": "NFC"}, bert_normaliser]},
+            "pre_tokenizer": {"type": "BertPreTokenizer"},
+            "model": {
+                "type": "WordPiece",
+                "unk_token": "[UNK]",
+                "continuing_subword_prefix": "##",
+                "max_input_chars_per_word": 100,
+                "vocab": dict(self.id_of),
+            },
+            "post_processor": {
+                "type": "BertProcessing",
+                "sep": ["[SEP]", self.sep_id],
+                "cls": ["[CLS]", self.cls_id],
+            },
+            "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": True},
+        }
 
-    def _encode_alone(self, text: str) -> Encoding:
+    def _tokens(self, text: str) -> list[Token]:
         text = re.sub(r"\[mask\]", "[MASK]", text, flags=re.IGNORECASE | re.ASCII)
-        return super()._encode_alone(text)
+        return super()._tokens(text)

@@ -1,15 +1,18 @@
 """The translator's vocabularies: whole words for the generated grammar, sub-words for real text."""
 
 import difflib
+import json
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import regex
-import tokenizers
-from tokenizers import decoders, models, normalizers, pre_tokenizers, trainers
 
 from course_utils.data.encoder_tokenizer import Ids
+from course_utils.data.tokenizing import Pipeline, Step
+from course_utils.data.tokenizing.learning import learn_byte_pairs
+from course_utils.data.tokenizing.stretch import without_surrogates
 from course_utils.language import any_of, say
 
 PAD, SOS, EOS, UNK = range(4)
@@ -78,33 +81,45 @@ class WordVocabulary:
 
 def _split_at_spaces(text: str) -> list[str]:
     # A Hangul syllable or an accented letter can be stored in two ways. NFC chooses one.
-    return unicodedata.normalize("NFC", text).split()
+    return unicodedata.normalize("NFC", without_surrogates(text)).split()
 
 
 class SubwordVocabulary:
-    """About `size` byte-pair pieces, learned from the texts."""
+    """About `size` byte-pair pieces, learned from the texts. `<EOS>` in a text is ordinary text."""
 
     def __init__(self, texts: Iterable[str], size: int) -> None:
-        self._backend = tokenizers.Tokenizer(models.BPE(unk_token=MARKERS[UNK]))
-        self._backend.normalizer = normalizers.NFC()
-        self._backend.pre_tokenizer = pre_tokenizers.Sequence(
-            [pre_tokenizers.Metaspace(), pre_tokenizers.Punctuation()]
-        )
-        self._backend.decoder = decoders.Metaspace()
-        trainer = trainers.BpeTrainer(vocab_size=size, special_tokens=MARKERS, show_progress=False)
-        self._backend.train_from_iterator(texts, trainer)
+        untrained = Pipeline(_subword_steps({}, []))
+        count_of_word: Counter[str] = Counter()
+        for text in texts:
+            count_of_word.update(untrained.words(text))
+        self._pipeline = Pipeline(_subword_steps(*learn_byte_pairs(count_of_word, size, MARKERS)))
 
     def __len__(self) -> int:
-        return self._backend.get_vocab_size()
+        return len(self._pipeline.id_of)
 
     def encode(self, text: str) -> list[int]:
-        return self._backend.encode(text).ids if text.strip() else []
+        if not text.strip():
+            return []
+        return [token.id for token in self._pipeline.tokens(text, plain=MARKERS)]
 
     def labels(self, ids: Ids) -> list[str]:
-        return [self._backend.id_to_token(int(i)) or MARKERS[UNK] for i in ids]
+        return [self._pipeline.piece_at.get(int(i), MARKERS[UNK]) for i in ids]
 
     def decode(self, ids: Ids) -> str:
-        return self._backend.decode([int(i) for i in ids])
+        return self._pipeline.decode(int(i) for i in ids if int(i) not in (PAD, SOS, EOS, UNK))
+
+
+def _subword_steps(id_of: dict[str, int], merges: list[tuple[str, str]]) -> Step:
+    """As a tokenizer.json. ▁ starts a word, and each punctuation mark is a word of its own."""
+    spaces = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always", "split": True}
+    punctuation = {"type": "Punctuation", "behavior": "Isolated"}
+    return {
+        "added_tokens": [{"content": marker, "special": True} for marker in MARKERS],
+        "normalizer": {"type": "NFC"},
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [spaces, punctuation]},
+        "model": {"type": "BPE", "unk_token": MARKERS[UNK], "vocab": id_of, "merges": merges},
+        "decoder": spaces,
+    }
 
 
 Vocabulary = WordVocabulary | SubwordVocabulary
@@ -114,12 +129,12 @@ def describe_vocabulary(vocabulary: Vocabulary) -> dict[str, Any]:
     """The vocabulary as plain values, from which `rebuild_vocabulary` makes it again."""
     if isinstance(vocabulary, WordVocabulary):
         return {"words": vocabulary.words[len(MARKERS) :]}
-    return {"tokenizer_json": vocabulary._backend.to_str()}
+    return {"tokenizer_json": vocabulary._pipeline.to_json()}
 
 
 def rebuild_vocabulary(description: Mapping[str, Any]) -> Vocabulary:
     if "words" in description:
         return WordVocabulary(description["words"])
     vocabulary = SubwordVocabulary([], size=len(MARKERS))
-    vocabulary._backend = tokenizers.Tokenizer.from_str(description["tokenizer_json"])
+    vocabulary._pipeline = Pipeline(json.loads(description["tokenizer_json"]))
     return vocabulary

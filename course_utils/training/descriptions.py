@@ -1,14 +1,14 @@
 """Each kind of trained model as plain values and weights, and back again."""
 
+import json
 from dataclasses import asdict
 from typing import Any
 
-import tokenizers
-from tokenizers import AddedToken
 from torch import nn
 
 from course_utils.data import WordPieceTokenizer
 from course_utils.data.encoder_tokenizer import EncoderTokenizer
+from course_utils.data.tokenizing import AddedToken
 from course_utils.data.unigram import UnigramTokenizer
 from course_utils.data.vocabulary import describe_vocabulary, rebuild_vocabulary
 from course_utils.language import say
@@ -31,7 +31,6 @@ TASKS: dict[str, type[Task]] = {
     "reader": Reader,
 }
 TRANSLATOR = "translator"
-_ADDED_TOKEN_OPTIONS = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
 
 
 def describe(task: Task | Translator) -> tuple[Header, nn.Module]:
@@ -82,21 +81,18 @@ def rebuild(header: Header, weights: Weights) -> Task | Translator:
 def _describe_tokenizer(tokenizer: EncoderTokenizer) -> Header:
     if not isinstance(tokenizer, WordPieceTokenizer):
         return {"tokenizer_json": tokenizer.to_json()}
-    added_tokens = []
-    for token in tokenizer.added_tokens:
-        added_tokens.append({option: getattr(token, option) for option in _ADDED_TOKEN_OPTIONS})
     return {
         "vocab": tokenizer.vocab[: tokenizer.n_wordpieces],
         "lowercase": tokenizer.lowercase,
         "strip_accents": tokenizer.strip_accents,
         "tokenize_chinese_chars": tokenizer.tokenize_chinese_chars,
-        "added_tokens": added_tokens,
+        "added_tokens": [asdict(token) for token in tokenizer.added_tokens],
     }
 
 
 def _rebuild_tokenizer(header: Header) -> EncoderTokenizer:
     if "tokenizer_json" in header:
-        return UnigramTokenizer(tokenizers.Tokenizer.from_str(header["tokenizer_json"]))
+        return UnigramTokenizer(json.loads(header["tokenizer_json"]))
     return WordPieceTokenizer(
         header["vocab"],
         header["lowercase"],

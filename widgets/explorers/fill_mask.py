@@ -3,9 +3,9 @@
 from types import ModuleType
 
 import torch
-from tokenizers import Encoding
 from torch import Tensor, nn
 
+from course_utils.data import Encoding
 from course_utils.data.encoder_tokenizer import EncoderTokenizer
 from course_utils.models.hub import checkpoint_folder
 from widgets.charts import BLUE, Bars, Chart, Tokens

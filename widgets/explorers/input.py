@@ -1,8 +1,8 @@
 """Chapter 09: from two texts to the vectors that enter BERT."""
 
 import torch
-from tokenizers import Encoding
 
+from course_utils.data import Encoding
 from widgets.charts import BLUE, GREY, ORANGE, Chart, Heatmap, Tokens
 from widgets.explorers.learner_text import encode_with_notes
 from widgets.framework.controls import TextBox

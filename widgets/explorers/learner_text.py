@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from tokenizers import Encoding
-
+from course_utils.data import Encoding
 from course_utils.data.encoder_tokenizer import EncoderTokenizer
 from course_utils.models import BERT_MULTILINGUAL, MINILM_MULTILINGUAL
 from course_utils.training.coverage import has_hangul, reads_korean

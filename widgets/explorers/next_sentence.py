@@ -1,10 +1,9 @@
 """Chapter 10: does real BERT think that B follows A?"""
 
 import torch
-from tokenizers import Encoding
 from torch import Tensor
 
-from course_utils.data import IS_NEXT
+from course_utils.data import IS_NEXT, Encoding
 from widgets.charts import BLUE, GREEN, ORANGE, RED, Bars, Tokens
 from widgets.explorers.learner_text import encode_with_notes
 from widgets.framework.controls import Button, TextBox

@@ -1,13 +1,13 @@
 """BERT's tokeniser, from a checkpoint's files."""
 
-import json
 import warnings
 from pathlib import Path
 
-from tokenizers import AddedToken, Tokenizer, models
-
 from course_utils.data.encoder_tokenizer import EncoderTokenizer
 from course_utils.data.tokenizers import SPECIAL_TOKENS, WordPieceTokenizer
+from course_utils.data.tokenizing import AddedToken, Step
+from course_utils.data.tokenizing.encoding import Frame
+from course_utils.data.tokenizing.steps import steps_of
 from course_utils.language import say
 from course_utils.models.checkpoints.reading import (
     Settings,
@@ -19,6 +19,7 @@ from course_utils.models.checkpoints.reading import (
 from course_utils.models.checkpoints.tokenizer_files import (
     GENERIC_CLASSES,
     check_added_ids,
+    naming_damage,
     read_added_tokens,
     read_tokenizer_json,
     read_tokenizer_settings,
@@ -64,18 +65,18 @@ SUPPORTED_STEPS: dict[str, Supported] = {  # the steps that tokenizer.json descr
 def read_bert_tokenizer(folder: Path, config: Settings) -> EncoderTokenizer:
     """`config` is the checkpoint's config.json."""
     settings = read_tokenizer_settings(folder, config)
-    backend = read_tokenizer_json(folder)
+    description = read_tokenizer_json(folder)
     tokenizer: EncoderTokenizer
-    if backend is not None and isinstance(backend.model, models.Unigram):
-        tokenizer = read_unigram_tokenizer(folder, settings, backend)
+    if description is not None and description["model"]["type"] == "Unigram":
+        tokenizer = read_unigram_tokenizer(folder, settings, description)
     else:
-        tokenizer = _read_wordpiece(folder, config, settings, backend)
+        tokenizer = _read_wordpiece(folder, config, settings, description)
     warn_of_tokens_without_embeddings(folder, len(tokenizer), config["vocab_size"])
     return tokenizer
 
 
 def _read_wordpiece(
-    folder: Path, config: Settings, settings: Settings, backend: Tokenizer | None
+    folder: Path, config: Settings, settings: Settings, description: Step | None
 ) -> WordPieceTokenizer:
     # 1. Refuse the settings that our tokeniser does not have.
     check_settings("tokenizer_config.json", settings, SUPPORTED_SETTINGS)
@@ -85,11 +86,11 @@ def _read_wordpiece(
     check_settings("tokenizer_config.json", special, SUPPORTED_SPECIAL_TOKENS)
 
     # 2. Read the vocabulary. As in `transformers`, tokenizer.json comes before vocab.txt.
-    added_tokens, added_ids = read_added_tokens(folder, settings, backend)
-    if backend is None:
+    added_tokens, added_ids = read_added_tokens(folder, settings, description)
+    if description is None:
         vocab = _read_vocab_txt(folder / "vocab.txt", added_tokens, config["vocab_size"])
     else:
-        vocab, normaliser_settings = _describe(folder / "tokenizer.json", backend)
+        vocab, normaliser_settings = _describe(folder / "tokenizer.json", description)
         if settings["tokenizer_class"] in GENERIC_CLASSES:
             settings = settings | normaliser_settings
         else:
@@ -143,17 +144,19 @@ def _read_vocab_txt(path: Path, added_tokens: list[AddedToken], vocab_size: int)
     return vocab
 
 
-def _describe(path: Path, backend: Tokenizer) -> tuple[list[str], Settings]:
+def _describe(path: Path, description: Step) -> tuple[list[str], Settings]:
     """The vocabulary of tokenizer.json, and its settings under tokenizer_config.json's names."""
-    steps = json.loads(backend.to_str())
-    chain = (steps["normalizer"] or {}).get("normalizers", [])
+    with naming_damage(path):
+        chain = steps_of(description.get("normalizer"))
+        frame = Frame(description.get("post_processor"))
+        pair = frame.around([], [])
+    steps = dict(description)
     if len(chain) == 2 and chain[0]["type"] == "NFC":  # as in our exports: ours always composes
         steps["normalizer"] = chain[1]
     for step, supported in SUPPORTED_STEPS.items():
-        check_settings(f"tokenizer.json ({step})", steps[step] or {"type": None}, supported)
+        check_settings(f"tokenizer.json ({step})", steps.get(step) or {"type": None}, supported)
 
-    pair = backend.encode("", "")
-    if backend.post_processor is not None and (
+    if steps.get("post_processor") is not None and (
         pair.tokens != ["[CLS]", "[SEP]", "[SEP]"] or pair.type_ids != [0, 0, 1]
     ):
         raise ValueError(
@@ -163,17 +166,19 @@ def _describe(path: Path, backend: Tokenizer) -> tuple[list[str], Settings]:
             )
         )
 
-    # An id has no piece if the vocabulary was made from a file with the same line twice.
-    piece_at = {token_id: piece for piece, token_id in steps["model"]["vocab"].items()}
-    if not piece_at:
+    with naming_damage(path):
+        # An id has no piece if the vocabulary was made from a file with the same line twice.
+        piece_at = {token_id: piece for piece, token_id in steps["model"]["vocab"].items()}
+        vocab = [piece_at.get(i, f"[unused id {i}]") for i in range(max(piece_at, default=-1) + 1)]
+        normaliser = steps["normalizer"]
+        settings = {
+            "do_lower_case": normaliser["lowercase"],
+            "strip_accents": normaliser.get("strip_accents"),
+            "tokenize_chinese_chars": normaliser["handle_chinese_chars"],
+        }
+    if not vocab:
         raise damaged(path, say("its vocabulary is empty"))
-    vocab = [piece_at.get(i, f"[unused id {i}]") for i in range(max(piece_at) + 1)]
-    normaliser = steps["normalizer"]
-    return vocab, {
-        "do_lower_case": normaliser["lowercase"],
-        "strip_accents": normaliser["strip_accents"],
-        "tokenize_chinese_chars": normaliser["handle_chinese_chars"],
-    }
+    return vocab, settings
 
 
 def _is_lower_case(folder: Path, vocab: list[str], added_tokens: list[AddedToken]) -> bool:

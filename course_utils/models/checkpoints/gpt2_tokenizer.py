@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers, processors
-
 from course_utils.data.byte_pair import BytePairTokenizer
+from course_utils.data.tokenizing import AddedToken, Pipeline, Step
+from course_utils.data.tokenizing.byte_characters import BYTE_OF
 from course_utils.errors import SetupError
 from course_utils.language import say
 from course_utils.models.checkpoints.reading import (
@@ -19,6 +19,7 @@ from course_utils.models.checkpoints.reading import (
 from course_utils.models.checkpoints.tokenizer_files import (
     GENERIC_CLASSES,
     check_added_ids,
+    naming_damage,
     read_added_tokens,
     read_tokenizer_json,
     read_tokenizer_settings,
@@ -36,34 +37,39 @@ SUPPORTED_WITHOUT_TOKENIZER_JSON: Supported = {
 def read_gpt2_tokenizer(folder: Path, config: Settings) -> BytePairTokenizer:
     """`config` is the checkpoint's config.json."""
     settings = read_tokenizer_settings(folder, config)
-    return BytePairTokenizer(read_byte_pair_backend(folder, config, settings))
+    description = read_byte_pair_steps(folder, settings)
+    return BytePairTokenizer(build_pipeline(folder, config, settings, description))
 
 
-def read_byte_pair_backend(folder: Path, config: Settings, settings: Settings) -> Tokenizer:
-    # 1. Read the tokeniser: whole from tokenizer.json, or else from the two older files.
-    backend = read_tokenizer_json(folder)
-    added_tokens, added_ids = read_added_tokens(folder, settings, backend)
-    if backend is None:
+def read_byte_pair_steps(folder: Path, settings: Settings) -> Step:
+    """The tokeniser's steps: whole from tokenizer.json, or else from the two older files."""
+    description = read_tokenizer_json(folder)
+    if description is None:
         check_settings("tokenizer_config.json", settings, SUPPORTED_WITHOUT_TOKENIZER_JSON)
-        backend = _from_vocab_and_merges(folder, added_tokens)
-    dropout = getattr(backend.model, "dropout", None)  # it would split a text anew each time
-    check_settings("tokenizer.json", {"dropout": dropout}, {"dropout": [None, 0]})
+        added_tokens, _ = read_added_tokens(folder, settings, None)
+        description = _from_vocab_and_merges(folder, added_tokens)
 
-    # 2. Apply the settings.
     prefix_space = settings.get("add_prefix_space")
     is_generic = settings["tokenizer_class"] in GENERIC_CLASSES
-    is_byte_level = isinstance(backend.pre_tokenizer, pre_tokenizers.ByteLevel)
-    if prefix_space is not None and is_byte_level and not is_generic:
-        backend.pre_tokenizer.add_prefix_space = prefix_space
-    backend.add_tokens(added_tokens)
-
-    # 3. See that it agrees with the files and fits the model.
-    check_added_ids(added_ids, {text: backend.token_to_id(text) for text in added_ids})
-    warn_of_tokens_without_embeddings(folder, backend.get_vocab_size(), config["vocab_size"])
-    return backend
+    splitter = description.get("pre_tokenizer") or {}
+    if prefix_space is not None and splitter.get("type") == "ByteLevel" and not is_generic:
+        splitter["add_prefix_space"] = prefix_space
+    return description
 
 
-def _from_vocab_and_merges(folder: Path, added_tokens: list[AddedToken]) -> Tokenizer:
+def build_pipeline(
+    folder: Path, config: Settings, settings: Settings, description: Step
+) -> Pipeline:
+    """Add the checkpoint's tokens, and see that the result agrees with its files and its model."""
+    added_tokens, added_ids = read_added_tokens(folder, settings, description)
+    with naming_damage(folder / "tokenizer.json"):
+        pipeline = Pipeline(description, added_tokens)
+    check_added_ids(added_ids, pipeline.id_of)
+    warn_of_tokens_without_embeddings(folder, len(pipeline.id_of), config["vocab_size"])
+    return pipeline
+
+
+def _from_vocab_and_merges(folder: Path, added_tokens: list[AddedToken]) -> Step:
     vocab_path, merges_path = folder / "vocab.json", folder / "merges.txt"
     if not is_present(vocab_path):
         raise SetupError(
@@ -80,7 +86,7 @@ def _from_vocab_and_merges(folder: Path, added_tokens: list[AddedToken]) -> Toke
     added = {token.content for token in added_tokens}
     markers = {piece for piece in vocab if piece.startswith("<") and piece.endswith(">")}
     ordinary = vocab.keys() - added - markers
-    byte_pieces = set(pre_tokenizers.ByteLevel.alphabet())
+    byte_pieces = set(BYTE_OF)
     characters = set("".join(ordinary))
     if not characters <= byte_pieces or "Ġ" not in vocab:  # Ġ is the byte of a space
         raise ValueError(
@@ -100,14 +106,19 @@ def _from_vocab_and_merges(folder: Path, added_tokens: list[AddedToken]) -> Toke
                 n_never_made=len(never_made),
             ),
         )
+    if not merged <= vocab.keys():
+        raise damaged(merges_path, say("a merge makes a piece that the vocabulary lacks"))
 
-    backend = Tokenizer(read_file(merges_path, lambda _: models.BPE(vocab, merges)))
-    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    backend.post_processor = processors.ByteLevel(trim_offsets=False)
-    backend.decoder = decoders.ByteLevel()
+    byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}
+    special = []
     if END_OF_TEXT in vocab:
-        backend.add_special_tokens([END_OF_TEXT])
-    return backend
+        special.append({"id": vocab[END_OF_TEXT], "content": END_OF_TEXT, "special": True})
+    return {
+        "added_tokens": special,
+        "pre_tokenizer": dict(byte_level),
+        "model": {"type": "BPE", "vocab": vocab, "merges": merges},
+        "decoder": byte_level,
+    }
 
 
 def _read_merges(path: Path) -> list[tuple[str, str]]:

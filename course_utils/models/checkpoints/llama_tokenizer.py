@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from tokenizers import Tokenizer, decoders, pre_tokenizers
-
 from course_utils.data.byte_pair import is_byte_level
 from course_utils.data.chat import ChatTokenizer
-from course_utils.models.checkpoints.gpt2_tokenizer import read_byte_pair_backend
+from course_utils.data.tokenizing import Step
+from course_utils.models.checkpoints.gpt2_tokenizer import build_pipeline, read_byte_pair_steps
 from course_utils.models.checkpoints.reading import Settings, is_present, read_file
 from course_utils.models.checkpoints.tokenizer_files import read_tokenizer_settings, text_of
 
@@ -17,28 +16,38 @@ SENTENCEPIECE_CLASSES = ["LlamaTokenizer", "LlamaTokenizerFast"]
 def read_llama_tokenizer(folder: Path, config: Settings) -> ChatTokenizer:
     """`config` is the checkpoint's config.json."""
     settings = read_tokenizer_settings(folder, config)
-    backend = read_byte_pair_backend(folder, config, settings)
-    if settings["tokenizer_class"] in SENTENCEPIECE_CLASSES and not is_byte_level(backend):
-        _mark_spaces(backend, settings)
+    description = read_byte_pair_steps(folder, settings)
+    if settings["tokenizer_class"] in SENTENCEPIECE_CLASSES and not is_byte_level(description):
+        _mark_spaces(description, settings)
+    pipeline = build_pipeline(folder, config, settings, description)
     special_tokens = {
         field: text_of(value)
         for field, value in settings.items()
         if field.endswith("_token") and isinstance(value, str | dict)
     }
-    return ChatTokenizer(backend, _read_template(folder, settings), special_tokens)
+    return ChatTokenizer(pipeline, _read_template(folder, settings), special_tokens)
 
 
-def _mark_spaces(backend: Tokenizer, settings: Settings) -> None:
+def _mark_spaces(description: Step, settings: Settings) -> None:
     """A space is written as ▁. Two settings, and not tokenizer.json, say where one is added."""
-    steps = [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse()]
+    steps: list[Step] = [
+        {"type": "Replace", "pattern": {"String": "▁"}, "content": " "},
+        {"type": "ByteFallback"},
+        {"type": "Fuse"},
+    ]
     if settings.get("add_prefix_space") is False:
         where = "never"
     else:
         where = "always" if settings.get("legacy") else "first"  # "always": after special tokens
-        steps.append(decoders.Strip(content=" ", left=1))
-    backend.normalizer = None
-    backend.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme=where, split=False)
-    backend.decoder = decoders.Sequence(steps)
+        steps.append({"type": "Strip", "content": " ", "start": 1, "stop": 0})
+    description["normalizer"] = None
+    description["pre_tokenizer"] = {
+        "type": "Metaspace",
+        "replacement": "▁",
+        "prepend_scheme": where,
+        "split": False,
+    }
+    description["decoder"] = {"type": "Sequence", "decoders": steps}
 
 
 def _read_template(folder: Path, settings: Settings) -> str | None:

@@ -4,19 +4,21 @@ Versions of `transformers` have spread these over four files. All four are read.
 """
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tokenizers import AddedToken, Tokenizer
-
+from course_utils.data.tokenizing import AddedToken, Step, UnsupportedStep
+from course_utils.data.tokenizing.models import model_type
 from course_utils.language import say
 from course_utils.models.checkpoints.reading import (
     Settings,
     Supported,
     check_settings,
+    damaged,
     is_present,
-    read_file,
+    read_json,
     read_optional_json,
 )
 
@@ -35,16 +37,28 @@ def read_tokenizer_settings(folder: Path, config: Settings) -> Settings:
     return settings
 
 
-def read_tokenizer_json(folder: Path) -> Tokenizer | None:
-    """The tokeniser in tokenizer.json, if the checkpoint has that file."""
+def read_tokenizer_json(folder: Path) -> Step | None:
+    """The steps in tokenizer.json, if the checkpoint has that file."""
     path = folder / "tokenizer.json"
     if not is_present(path):
         return None
-    backend = read_file(path, lambda path: Tokenizer.from_file(str(path)))
-    # These two are left from the last call before saving. `transformers` does not apply them.
-    backend.no_truncation()
-    backend.no_padding()
-    return backend
+    description = read_json(path)
+    with naming_damage(path):
+        description["model"]["type"] = model_type(description["model"])
+        listed = description.get("added_tokens", [])
+        description["added_tokens"] = sorted(listed, key=lambda entry: entry["id"])
+    return description
+
+
+@contextmanager
+def naming_damage(path: Path) -> Iterator[None]:
+    """Around code that interprets a file: a missing field, or one of the wrong type, is damage."""
+    try:
+        yield
+    except UnsupportedStep:
+        raise
+    except Exception as error:
+        raise damaged(path, repr(error)) from error
 
 
 def text_of(token: str | Settings) -> str:
@@ -53,7 +67,7 @@ def text_of(token: str | Settings) -> str:
 
 
 def read_added_tokens(
-    folder: Path, settings: Settings, backend: Tokenizer | None
+    folder: Path, settings: Settings, description: Step | None
 ) -> tuple[list[AddedToken], dict[str, int]]:
     """The tokens that are never split, in the order to add them, and the ids that some are given.
 
@@ -63,18 +77,22 @@ def read_added_tokens(
     token_at: dict[int, AddedToken] = {}
     if "added_tokens_decoder" not in settings:
         for text, token_id in read_optional_json(folder / "added_tokens.json").items():
-            token_at[token_id] = AddedToken(text, special=text in special)
-    if backend is not None:
-        token_at |= backend.get_added_tokens_decoder()
+            token_at[token_id] = AddedToken.from_options(
+                {"content": text, "special": text in special}
+            )
+    if description is not None:
+        with naming_damage(folder / "tokenizer.json"):
+            for options in description["added_tokens"]:
+                token_at[options["id"]] = AddedToken.from_options(options)
     for token_id, options in settings.get("added_tokens_decoder", {}).items():
-        token_at[int(token_id)] = _added_token(options)
+        token_at[int(token_id)] = AddedToken.from_options(options)
 
     tokens = [token_at[token_id] for token_id in sorted(token_at)]
     id_of = {token.content: token_id for token_id, token in token_at.items()}
     for text, token in special.items():
         if text not in id_of:
             options = {"content": token} if isinstance(token, str) else token
-            tokens.append(_added_token(options | {"special": True}))
+            tokens.append(AddedToken.from_options(options | {"special": True}))
     return tokens, id_of
 
 
@@ -90,11 +108,7 @@ def _special_tokens(settings: Settings) -> list[Any]:
     return tokens
 
 
-def _added_token(options: Settings) -> AddedToken:
-    return AddedToken(**{name: value for name, value in options.items() if name != "__type"})
-
-
-def check_added_ids(stored_ids: dict[str, int], our_ids: Mapping[str, int | None]) -> None:
+def check_added_ids(stored_ids: dict[str, int], our_ids: Mapping[str, int]) -> None:
     """An added token with another id would be read as another token, so refuse it."""
     for text, token_id in stored_ids.items():
         if our_ids[text] != token_id:

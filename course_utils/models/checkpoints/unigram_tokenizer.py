@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-from tokenizers import Tokenizer
-
+from course_utils.data.tokenizing import Step
+from course_utils.data.tokenizing.encoding import Frame
 from course_utils.data.unigram import UnigramTokenizer
 from course_utils.language import say
 from course_utils.models.checkpoints.reading import Settings, Supported, check_settings
 from course_utils.models.checkpoints.tokenizer_files import (
     GENERIC_CLASSES,
     check_added_ids,
+    naming_damage,
     read_added_tokens,
     text_of,
 )
@@ -26,10 +27,8 @@ SUPPORTED_SPECIAL_TOKENS: Supported = {
 SUPPORTED_PAIRS = (["<s>", "</s>", "</s>", "</s>"], ["<s>", "</s>", "</s>"])  # of two empty texts
 
 
-def read_unigram_tokenizer(
-    folder: Path, settings: Settings, backend: Tokenizer
-) -> UnigramTokenizer:
-    """`settings` is tokenizer_config.json, and `backend` is tokenizer.json."""
+def read_unigram_tokenizer(folder: Path, settings: Settings, description: Step) -> UnigramTokenizer:
+    """`settings` is tokenizer_config.json, and `description` is tokenizer.json."""
     check_settings(
         "tokenizer_config.json, for a model that is Unigram,", settings, SUPPORTED_SETTINGS
     )
@@ -37,7 +36,9 @@ def read_unigram_tokenizer(
         field: text_of(settings[field]) for field in SUPPORTED_SPECIAL_TOKENS if settings.get(field)
     }
     check_settings("tokenizer_config.json", special, SUPPORTED_SPECIAL_TOKENS)
-    alone, pair = backend.encode(""), backend.encode("", "")
+    with naming_damage(folder / "tokenizer.json"):
+        frame = Frame(description.get("post_processor"))
+        alone, pair = frame.around([]), frame.around([], [])
     if alone.tokens != ["<s>", "</s>"] or pair.tokens not in SUPPORTED_PAIRS:
         raise ValueError(
             say(
@@ -46,8 +47,8 @@ def read_unigram_tokenizer(
             )
         )
 
-    added_tokens, added_ids = read_added_tokens(folder, settings, backend)
-    backend.add_tokens(added_tokens)
-    tokenizer = UnigramTokenizer(backend)
+    added_tokens, added_ids = read_added_tokens(folder, settings, description)
+    with naming_damage(folder / "tokenizer.json"):
+        tokenizer = UnigramTokenizer(description, added_tokens)
     check_added_ids(added_ids, tokenizer.id_of)
     return tokenizer
