@@ -1,6 +1,5 @@
 """What can be wrong with a downloaded file. Checkpoints and datasets share it."""
 
-import errno
 import hashlib
 import os
 import stat
@@ -61,6 +60,8 @@ def unreadable_folder(path: Path) -> Path | None:
     if not os.access(path, os.R_OK | os.X_OK):
         return path
     for child in sorted(path.iterdir()):
+        if child.is_symlink():  # it may lead back to this folder
+            continue
         folder = unreadable_folder(child)
         if folder is not None:
             return folder
@@ -84,9 +85,3 @@ def restore_permissions(find: Callable[[], Fault | None], cache: Path) -> None:
         except OSError:  # It belongs to someone else. The caller reports the fault that is left.
             return
         fault = find()
-
-
-def is_write_error(error: OSError) -> bool:
-    """Whether a download failed because of the disk, and not because of the network."""
-    read_only_or_full = error.errno in (errno.EROFS, errno.ENOSPC, errno.EDQUOT)
-    return read_only_or_full or isinstance(error, PermissionError | NotADirectoryError)

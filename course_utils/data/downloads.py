@@ -7,13 +7,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from course_utils.cached_files import (
-    Fault,
-    Problem,
-    find_fault,
-    is_write_error,
-    restore_permissions,
-)
+from course_utils.cached_files import Fault, Problem, find_fault, restore_permissions
+from course_utils.download_failures import disk_failure, network_failure
 from course_utils.errors import SetupError
 from course_utils.language import say
 from course_utils.progress import progress_bar
@@ -51,38 +46,32 @@ def fetch(dataset: str, filename: str) -> Path:
         raise DataUnavailable(fault.message)
 
     source = SOURCES[dataset]["files"][filename]
-    remedy = say(
-        "To supply it, run `transformer-course download`, or save {url} there.", url=source["url"]
-    )
+    remedy = say("You can also save {url} there yourself.", url=source["url"])
     if os.environ.get("COURSE_DATA_OFFLINE") == "1":
         if fault.problem is Problem.MISSING:
             reason = say("{path} is missing, and COURSE_DATA_OFFLINE=1 is set.", path=path)
         else:
             reason = say("{path} is damaged, and COURSE_DATA_OFFLINE=1 is set.", path=path)
-        raise DataUnavailable(f"{reason} {remedy}")
+        advice = say("Unset it, and run `transformer-course download`.")
+        raise DataUnavailable(f"{reason} {advice} {remedy}")
     try:
         _download(source, path)
     except (OSError, ValueError) as error:
-        if isinstance(error, OSError) and is_write_error(error):
+        if cause := disk_failure(error):
             raise DataUnavailable(
                 say(
-                    "{path} could not be saved ({cause}). Ask the folder's owner to run "
-                    "`transformer-course download`, or set COURSE_DATA_DIR to another folder.",
+                    "{path} could not be saved ({cause}). Make room if the disk is full, ask the "
+                    "folder's owner to run `transformer-course download`, or set COURSE_DATA_DIR "
+                    "to another folder.",
                     path=path,
-                    cause=error.strerror or type(error).__name__,
+                    cause=cause,
                 )
             ) from error
-        # The network's errors are all OSError. pooch reports a wrong checksum as ValueError.
-        cause = type(error).__name__ if isinstance(error, OSError) else say("wrong checksum")
         if fault.problem is Problem.MISSING:
-            reason = say(
-                "{path} is missing, and its download failed ({cause}).", path=path, cause=cause
-            )
+            reason = say("{path} is missing, and its download failed.", path=path)
         else:
-            reason = say(
-                "{path} is damaged, and its download failed ({cause}).", path=path, cause=cause
-            )
-        raise DataUnavailable(f"{reason} {remedy}") from error
+            reason = say("{path} is damaged, and its download failed.", path=path)
+        raise DataUnavailable(f"{reason} {_cause(error)} {remedy}") from error
     return path
 
 
@@ -91,6 +80,15 @@ def repair(dataset: str) -> None:
     for filename in SOURCES[dataset]["files"]:
         restore_permissions(partial(file_fault, dataset, filename), data_dir())
         fetch(dataset, filename)
+
+
+def _cause(error: OSError | ValueError) -> str:
+    if isinstance(error, OSError):  # the network's errors are all OSError
+        return network_failure(error)
+    return say(
+        "The file that came has the wrong checksum. A proxy or a login page may have changed it. "
+        "Try another network."
+    )
 
 
 def _download(source: dict[str, Any], path: Path) -> None:

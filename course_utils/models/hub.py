@@ -1,5 +1,6 @@
 """How a checkpoint's files get onto this machine. `huggingface_hub` decides where they are kept."""
 
+import json
 import os
 import sys
 from collections.abc import Iterator
@@ -9,17 +10,25 @@ from pathlib import Path
 
 import huggingface_hub
 from huggingface_hub.constants import HF_HUB_CACHE
-from huggingface_hub.errors import RemoteEntryNotFoundError
+from huggingface_hub.errors import (
+    DisabledRepoError,
+    FileMetadataError,
+    GatedRepoError,
+    HFValidationError,
+    OfflineModeIsEnabled,
+    RemoteEntryNotFoundError,
+    RepositoryNotFoundError,
+)
 from huggingface_hub.file_download import repo_folder_name, try_to_load_from_cache
 
 from course_utils.cached_files import (
     Fault,
     Problem,
     find_fault,
-    is_write_error,
     restore_permissions,
     unreadable_folder,
 )
+from course_utils.download_failures import disk_failure, error_chain, http_status, network_failure
 from course_utils.errors import SetupError
 from course_utils.language import say
 from course_utils.models.catalogue import CHECKPOINTS, WEIGHTS
@@ -49,7 +58,7 @@ def cached_path(name: str, filename: str) -> Path | None:
     revision = CHECKPOINTS[name].revision
     try:
         found = try_to_load_from_cache(name, filename, cache_dir=HF_HUB_CACHE, revision=revision)
-    except PermissionError:  # `file_fault` names the folder
+    except OSError:  # if a folder is unreadable, `file_fault` names it
         return None
     return Path(found) if isinstance(found, str) else None
 
@@ -224,26 +233,68 @@ def _explanation(name: str, error: Exception) -> str:
     closed = _unreadable_cache_folder(name)
     if closed is not None:
         return _no_permission(closed, name)
-    if isinstance(error, OSError) and is_write_error(error):
+    if cause := disk_failure(error):
         return say(
-            "{name} could not be saved in {hf_hub_cache} ({strerror}). Ask the folder's owner "
-            "to run `transformer-course download`, or set HF_HUB_CACHE to another folder.",
+            "{name} could not be saved in {hf_hub_cache} ({cause}). Make room if the disk is "
+            "full, ask the folder's owner to run `transformer-course download`, or set "
+            "HF_HUB_CACHE to another folder.",
             name=name,
             hf_hub_cache=HF_HUB_CACHE,
-            strerror=error.strerror,
+            cause=cause,
         )
-    cause = type(error).__name__
+    cause = _hub_failure(name, error) or network_failure(error)
     if name in CHECKPOINTS:
         return say(
-            "{name} is not on this machine and could not be downloaded ({cause}). Connect to "
-            "the internet and try again, or set HF_HUB_CACHE to a folder filled by "
-            "`transformer-course download`.",
+            "{name} is not on this machine and could not be downloaded. {cause} You can also set "
+            "HF_HUB_CACHE to a folder that `transformer-course download` has filled elsewhere.",
             name=name,
             cause=cause,
         )
     return say(
-        "{name} is not on this machine and could not be downloaded ({cause}). There is no "
-        "such folder either. Check the name. Connect to the internet and try again.",
+        "{name} is not a folder on this machine, and could not be downloaded. {cause}",
         name=name,
         cause=cause,
     )
+
+
+def _hub_failure(name: str, error: Exception) -> str | None:
+    """A cause that only the hub has, and what to do about it."""
+
+    def is_caused_by(*kinds: type[Exception]) -> bool:
+        return any(isinstance(link, kinds) for link in error_chain(error))
+
+    status = http_status(error)
+    if is_caused_by(HFValidationError):
+        return say("A model on the hub has a name of the form owner/model.")
+    if is_caused_by(OfflineModeIsEnabled):
+        return say("HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE forbids downloads. Unset it.")
+    if is_caused_by(GatedRepoError):
+        return say(
+            "The model is gated: its owner decides who may download it. Ask for access at "
+            "https://huggingface.co/{name}. When you have it, log in with `hf auth login`.",
+            name=name,
+        )
+    if is_caused_by(DisabledRepoError):
+        return say("The hub has disabled this model.")
+    if is_caused_by(RepositoryNotFoundError) and name not in CHECKPOINTS:
+        return say(
+            "The hub has no public model of this name. Check the name. If the model is private, "
+            "log in with `hf auth login`."
+        )
+    if status in (401, 403) and huggingface_hub.get_token():
+        return say(
+            "The hub refused your access token (HTTP {status}). Unset HF_TOKEN and run `hf auth "
+            "logout`, or log in with a new token. If that does not help, try another network.",
+            status=status,
+        )
+    if status == 429:
+        return say(
+            "The hub has had too many requests from your network (HTTP 429). Wait a few minutes, "
+            "and try again. After `hf auth login`, you have a limit of your own."
+        )
+    if status is None and is_caused_by(FileMetadataError, json.JSONDecodeError):
+        return say(
+            "The reply did not come from the hub. If your network has a login page, open it in a "
+            "browser first. If HF_ENDPOINT is set, check it."
+        )
+    return None
