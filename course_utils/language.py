@@ -8,6 +8,7 @@ The catalogues are gettext's .po files, in `locale/`. docs/translating.md is the
 import gettext
 import io
 import os
+import sys
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -41,7 +42,11 @@ def language_of(folder: Path) -> str | None:
     path = folder / REMEMBERED
     if not os.path.isfile(path):
         return None
-    return known_language(path.read_text("utf-8-sig", errors="replace"), str(path))
+    try:
+        name = path.read_text("utf-8-sig", errors="replace")
+    except OSError as error:
+        raise SetupError(f"{path} cannot be read ({error.strerror}). Delete it.") from error
+    return known_language(name, str(path))
 
 
 def current_language() -> str:
@@ -64,10 +69,24 @@ def translations(language: str, domain: str = "messages") -> gettext.NullTransla
     """Compiled as it is needed, so that no .mo file can be older than its source."""
     if language == ENGLISH:
         return gettext.NullTranslations()
+    try:
+        return _compile(catalogue_path(language, domain))
+    except Exception as error:  # a broken Babel can raise any error
+        problem = (
+            f"Babel cannot read the translations ({type(error).__name__}: {error}). "
+            "`transformer-course check` gives the remedy."
+        )
+        if domain != "messages":  # an edition must never be delivered in the wrong language
+            raise SetupError(problem) from error
+        print(problem, "Until then, messages are in English.", file=sys.stderr)
+        return gettext.NullTranslations()
+
+
+def _compile(path: Path) -> gettext.GNUTranslations:
     from babel.messages import mofile, pofile  # English does not wait for this import
 
     compiled = io.BytesIO()
-    with catalogue_path(language, domain).open("rb") as source:
+    with path.open("rb") as source:
         mofile.write_mo(compiled, pofile.read_po(source))
     compiled.seek(0)
     return gettext.GNUTranslations(compiled)

@@ -23,6 +23,7 @@ class MockServer(http.server.ThreadingHTTPServer):
         self.address = f"http://127.0.0.1:{self.server_port}"
         self.files = {}
         self.mishaps = []  # a (status, body) to send in place of each of the next downloads
+        self.refusals = {}  # a (status, headers) for every request whose path has the key in it
         self.downloaded = []
         self.xet_file = None  # the name of one file that is served through Xet
 
@@ -43,8 +44,24 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def reply_json(self, data, headers=None):
         self.reply(200, json.dumps(data).encode(), headers=headers)
 
+    def is_refused(self):
+        for words, (status, headers) in self.server.refusals.items():
+            if words in self.path:
+                self.reply(status, b"", headers=headers)
+                return True
+        return False
+
+    def do_CONNECT(self):
+        """Play a proxy that wants a password."""
+        self.reply(407, b"")
+
     def do_HEAD(self):
+        if self.is_refused():
+            return
         name = self.path.split("/")[-1]
+        if name not in self.server.files:
+            self.reply(404, b"", headers={"X-Error-Code": "EntryNotFound"})
+            return
         contents = self.server.files[name]
         headers = {"X-Repo-Commit": REVISION, "ETag": sha256(contents)}
         if name == self.server.xet_file:
@@ -53,6 +70,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.reply(200, contents, headers=headers)
 
     def do_GET(self):
+        if self.is_refused():
+            return
         path = urlsplit(self.path).path
         name = path.split("/")[-1]
         if path.startswith("/xet/"):
@@ -112,8 +131,11 @@ def sha256(contents):
 
 
 @contextmanager
-def running_server():
+def running_server(tls=None):
     with MockServer() as server:
+        if tls is not None:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+            server.address = server.address.replace("http:", "https:")
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server

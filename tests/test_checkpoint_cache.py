@@ -9,45 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import huggingface_hub
+import mock_hub
 import pytest
-from huggingface_hub import constants
-from mock_server import REVISION, as_owner_of, bars_in, reachable_folder, running_server, sha256
+from mock_hub import FILES, NAME
+from mock_server import as_owner_of, bars_in
 
 from course_utils import SetupError
 from course_utils.models import BERT_TINY, hub, load_bert
-from course_utils.models.catalogue import CHECKPOINTS, WEIGHTS, Checkpoint
+from course_utils.models.catalogue import CHECKPOINTS, WEIGHTS
 from course_utils.setup import caches, diagnosis
 
-NAME = "school/pinned"
-FILES = {
-    "config.json": b'{"model_type": "bert"}',
-    "vocab.txt": b"[PAD]\n[UNK]\ncat\ndog\n",
-    WEIGHTS: bytes(range(256)) * 200,
-}
-
-
-@pytest.fixture
-def cache(monkeypatch):
-    with reachable_folder() as folder:
-        monkeypatch.setattr(hub, "HF_HUB_CACHE", str(folder / "hub"))
-        monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(folder / "token"))
-        monkeypatch.setenv("COURSE_DATA_DIR", str(folder))
-        monkeypatch.delenv("HF_TOKEN", raising=False)
-        yield folder / "hub"
-
-
-@pytest.fixture
-def server(cache, monkeypatch):
-    checksums = {name: sha256(contents) for name, contents in FILES.items()}
-    checkpoint = Checkpoint(REVISION, 1, checksums.pop(WEIGHTS), ("vocab.txt",), checksums)
-    monkeypatch.setitem(CHECKPOINTS, NAME, checkpoint)
-    with running_server() as server:
-        server.files.update(FILES)
-        template = server.address + "/{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(constants, "ENDPOINT", server.address)
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        yield server
+cache, server = mock_hub.cache, mock_hub.server
 
 
 @pytest.fixture(params=["links", "plain files"])

@@ -157,7 +157,7 @@ def test_each_cause_is_named(monkeypatch, value, platform, is_built, n_gpus, cau
         patch.setattr(torch.backends.mps, "is_available", lambda: n_gpus > 0)
         patch.setattr(torch.cuda, "is_available", lambda: n_gpus > 0)
         patch.setattr(torch.cuda, "device_count", lambda: n_gpus)
-        finding = diagnosis._device_finding()
+        [finding] = diagnosis._device_findings()
     assert finding.status == (diagnosis.PROBLEM if cause else diagnosis.OK)
     assert (cause or value) in finding.text
 
@@ -171,7 +171,7 @@ def test_an_absent_device_is_reported_before_any_work(monkeypatch):
         generate(model, PROMPTS, 2)
     with pytest.raises(SetupError, match="^device is cuda:99, but"):
         train(model, ROWS, next_token_loss, device="cuda:99")
-    assert any("cuda:99" in finding.text for finding in diagnosis.software_findings())
+    assert any("cuda:99" in finding.text for finding in diagnosis.other_software_findings())
 
 
 # The simulation itself.

@@ -230,6 +230,11 @@ def _no_permission(folder: Path, name: str | Path) -> str:
 
 
 def _explanation(name: str, error: Exception) -> str:
+    if isinstance(error, HFValidationError):
+        return say(
+            "There is no folder {name}, and a model on the hub has a name of the form owner/model.",
+            name=name,
+        )
     closed = _unreadable_cache_folder(name)
     if closed is not None:
         return _no_permission(closed, name)
@@ -264,8 +269,6 @@ def _hub_failure(name: str, error: Exception) -> str | None:
         return any(isinstance(link, kinds) for link in error_chain(error))
 
     status = http_status(error)
-    if is_caused_by(HFValidationError):
-        return say("A model on the hub has a name of the form owner/model.")
     if is_caused_by(OfflineModeIsEnabled):
         return say("HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE forbids downloads. Unset it.")
     if is_caused_by(GatedRepoError):

@@ -36,7 +36,7 @@ def download_all(required_only: bool) -> int:
         print(f"[{number}/{len(jobs)}] {job.title}, {job.megabytes:.1f} MB", flush=True)
         try:
             job.run()
-        except SetupError as error:  # one dead link must not stop the others
+        except (SetupError, OSError) as error:  # one dead link must not stop the others
             print(f"    {error}", file=sys.stderr)
             failures += 1
     return failures

@@ -4,46 +4,31 @@ This file must work when other packages are missing, so it imports each only whe
 """
 
 import importlib
-import importlib.metadata
+import json
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import wraps
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, ParamSpec
 
 from course_utils.errors import SetupError
 from course_utils.language import say
-from course_utils.setup.workspace import PACKAGE, chapters_folder, course_files
+from course_utils.setup.import_trial import first_failure, search_path
+from course_utils.setup.packages import import_problem, version_problems
+from course_utils.setup.remedies import install_command, quoted
+from course_utils.setup.requirements import ROOT, Requirement
+from course_utils.setup.workspace import chapters_folder, course_files
+
+Arguments = ParamSpec("Arguments")
 
 OK = "ok"
 LATER = "later"
 PROBLEM = "PROBLEM"
-# These are needed to load a model or a dataset. Each comes after those that it imports.
-CORE_PACKAGES = [
-    "numpy",
-    "torch",
-    "tqdm",
-    "regex",
-    "huggingface_hub",
-    "safetensors",
-    "tokenizers",
-    "pooch",
-]
-PACKAGES = [
-    *CORE_PACKAGES,
-    "babel",
-    "matplotlib",
-    "jupyterlab",
-    "ipywidgets",
-    "anywidget",
-    "sacrebleu",
-    "koreanize-matplotlib",
-]
 # JupyterLab's name for each extension, and the package that installs it.
-EXTENSIONS = {"@jupyter-widgets/jupyterlab-manager": "jupyterlab_widgets", "anywidget": "anywidget"}
-PIP_INSTALL = f"{sys.executable} -m pip install"
-INSTALL_KERNEL = f"{sys.executable} -m ipykernel install --user --name transformer-course"
+EXTENSIONS = {"@jupyter-widgets/jupyterlab-manager": "jupyterlab-widgets", "anywidget": "anywidget"}
+INSTALL_KERNEL = f"{quoted(sys.executable)} -m ipykernel install --user --name transformer-course"
 
 
 class Finding(NamedTuple):
@@ -55,6 +40,29 @@ class Finding(NamedTuple):
         return f"{words.get(self.status, self.status):8}{self.text}"
 
 
+def without_traceback(
+    find: Callable[Arguments, Iterator[Finding]],
+) -> Callable[Arguments, Iterator[Finding]]:
+    """A fault that nobody has foreseen is a finding too, and the other checks still run."""
+
+    @wraps(find)
+    def guarded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Iterator[Finding]:
+        try:
+            yield from find(*args, **kwargs)
+        except Exception as error:
+            yield Finding(
+                PROBLEM,
+                say(
+                    "A check could not finish ({kind}: {error}). If that names a file or a "
+                    "setting of yours, correct it. If not, reinstall the course.",
+                    kind=type(error).__name__,
+                    error=error,
+                ),
+            )
+
+    return guarded
+
+
 def check_setup() -> None:
     """Print whether the software is in order. For a notebook: it does not look at downloads."""
     for finding in software_findings():
@@ -62,83 +70,74 @@ def check_setup() -> None:
 
 
 def software_findings() -> Iterator[Finding]:
-    packages = packages_finding()
-    yield packages
-    if packages.status == OK:
-        yield _kernel_finding()
-        yield _extensions_finding()
-        if os.environ.get("COURSE_DEVICE"):
-            yield _device_finding()
-    yield _course_files_finding()
+    packages = list(package_findings())
+    yield from packages
+    if packages[0].status == OK:
+        yield from other_software_findings()
 
 
-def packages_finding() -> Finding:
-    missing = [name for name in PACKAGES if not _is_installed(name)]
-    if missing:
-        return Finding(
-            PROBLEM,
-            say(
-                "Packages are missing. Run: {pip_install} {missing}",
-                pip_install=PIP_INSTALL,
-                missing=" ".join(missing),
-            ),
-        )
-    for name in CORE_PACKAGES:
+@without_traceback
+def package_findings(folder: Path | None = None, enough: str | None = None) -> Iterator[Finding]:
+    """The problems, or else one finding that is OK.
+
+    `folder` is where the kernel runs. If the module `enough` can be imported, no other is tried.
+    """
+    problems = version_problems()
+    is_settled = problems or (enough and not first_failure([enough], search_path(folder)))
+    if not is_settled and (problem := import_problem(folder)):
+        problems.append(problem)
+    for problem in problems:
+        yield Finding(PROBLEM, problem)
+    if not problems:
+        yield Finding(OK, say("The packages are installed."))
+
+
+def other_software_findings() -> Iterator[Finding]:
+    """These import packages, so they come after `package_findings`."""
+    yield from _kernel_findings()
+    yield from _configuration_findings()
+    yield from _extension_findings()
+    yield from _device_findings()
+    yield from _course_file_findings()
+
+
+@without_traceback
+def _kernel_findings() -> Iterator[Finding]:
+    from jupyter_client.kernelspec import KernelSpecManager
+
+    manager = KernelSpecManager()
+    folders = manager.find_kernel_specs()
+    programs = {}
+    for name, folder in folders.items():
         try:
-            importlib.import_module(name)
-        except Exception as error:  # a broken package can raise any error
-            return Finding(
-                PROBLEM,
-                say(
-                    "{name} is installed, but cannot be imported ({kind}: {error}). Run: "
-                    "{pip_install} --force-reinstall {name}",
-                    name=name,
-                    kind=type(error).__name__,
-                    error=error,
-                    pip_install=PIP_INSTALL,
-                ),
-            )
-    return Finding(OK, say("The packages are installed."))
+            programs[name] = manager.get_kernel_spec(name).argv[0]
+        except Exception:  # a damaged kernel.json can fail in many ways
+            if name == "python3":  # the chapters ask for it. Other kernels are not our concern
+                yield _damaged_file(Path(folder, "kernel.json"))
+                return
+    ours = [name for name, program in programs.items() if _runs_this_python(program)]
 
-
-def _is_installed(package: str) -> bool:
-    try:
-        importlib.metadata.version(package)
-    except importlib.metadata.PackageNotFoundError:
-        return False
-    return True
-
-
-def _kernel_finding() -> Finding:
-    from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
-
-    try:
-        spec = KernelSpecManager().get_kernel_spec("python3")
-    except NoSuchKernel:
-        return Finding(
+    if "python3" in ours:
+        yield Finding(OK, say("The python3 kernel runs this Python."))
+    elif ours:
+        yield Finding(
+            OK, say("The kernel {name} runs this Python. Choose it in each chapter.", name=ours[0])
+        )
+    elif "python3" in programs:
+        yield Finding(
             PROBLEM,
             say(
-                "There is no python3 kernel. Run: {pip_install} ipykernel", pip_install=PIP_INSTALL
+                "The wrong kernel: python3 in {resource_dir} runs {program}, not this Python. Add "
+                "a kernel, and choose it in each chapter. Run: {install_kernel}",
+                resource_dir=folders["python3"],
+                program=programs["python3"],
+                install_kernel=INSTALL_KERNEL,
             ),
         )
-    program = spec.argv[0]
-    if _runs_this_python(program):
-        return Finding(OK, say("The python3 kernel runs this Python."))
-    for name, other in KernelSpecManager().get_all_specs().items():
-        if _runs_this_python(other["spec"]["argv"][0]):
-            return Finding(
-                OK, say("The kernel {name} runs this Python. Choose it in each chapter.", name=name)
-            )
-    return Finding(
-        PROBLEM,
-        say(
-            "The wrong kernel: python3 in {resource_dir} runs {program}, not this Python. Add a "
-            "kernel, and choose it in each chapter. Run: {install_kernel}",
-            resource_dir=spec.resource_dir,
-            program=program,
-            install_kernel=INSTALL_KERNEL,
-        ),
-    )
+    else:
+        yield Finding(
+            PROBLEM, say("There is no python3 kernel. Run: {command}", command=INSTALL_KERNEL)
+        )
 
 
 def _runs_this_python(program: str) -> bool:
@@ -148,39 +147,66 @@ def _runs_this_python(program: str) -> bool:
     return path.parent == Path(sys.executable).parent
 
 
-def _extensions_finding() -> Finding:
+@without_traceback
+def _configuration_findings() -> Iterator[Finding]:
+    from jupyter_core.paths import jupyter_config_path
+
+    for folder in filter(os.path.isdir, jupyter_config_path()):
+        for path in [*Path(folder).glob("*.json"), *Path(folder).glob("*config*/*.json")]:
+            try:
+                if not isinstance(json.loads(path.read_text("utf-8") or "{}"), dict):
+                    yield _damaged_file(path)
+            except (OSError, ValueError):
+                yield _damaged_file(path)
+
+
+def _damaged_file(path: Path) -> Finding:
+    return Finding(
+        PROBLEM, say("Jupyter cannot read its settings in {path}. Correct or delete it.", path=path)
+    )
+
+
+@without_traceback
+def _extension_findings() -> Iterator[Finding]:
     from jupyter_core.paths import jupyter_path
 
     folders = [Path(folder) for folder in jupyter_path("labextensions")]
     missing = []
     for extension, package in EXTENSIONS.items():
-        if not any((folder / extension / "package.json").exists() for folder in folders):
+        if not any(os.path.exists(folder / extension / "package.json") for folder in folders):
             missing.append(package)
-    if missing:
-        command = f"{PIP_INSTALL} --force-reinstall --no-deps {' '.join(missing)}"
-        return Finding(
+    for package in missing:
+        command = install_command(Requirement(package), again=True)
+        yield Finding(
             PROBLEM, say("A widget extension is missing. Run: {command}", command=command)
         )
-    return Finding(OK, say("This Python's JupyterLab has the widget extensions."))
+    if not missing:
+        yield Finding(OK, say("This Python's JupyterLab has the widget extensions."))
 
 
-def _device_finding() -> Finding:
+@without_traceback
+def _device_findings() -> Iterator[Finding]:
+    if not os.environ.get("COURSE_DEVICE"):
+        return
     devices = importlib.import_module("course_utils.devices")  # it needs torch
     try:
         device = devices.chosen_device()
     except SetupError as error:
-        return Finding(PROBLEM, str(error))
-    return Finding(
-        OK, say("COURSE_DEVICE is {device}, and torch finds that device.", device=device)
-    )
+        yield Finding(PROBLEM, str(error))
+    else:
+        yield Finding(
+            OK, say("COURSE_DEVICE is {device}, and torch finds that device.", device=device)
+        )
 
 
-def _course_files_finding() -> Finding:
+@without_traceback
+def _course_file_findings() -> Iterator[Finding]:
     suffixes = {path.suffix for path in course_files(chapters_folder())}
-    chart_view = PACKAGE.parent / "widgets" / "charts" / "views" / "board.js"
+    chart_view = ROOT / "widgets" / "charts" / "views" / "board.js"
     if {".ipynb", ".svg", ".py"} <= suffixes and chart_view.exists():
-        return Finding(OK, say("The chapters, diagrams and chart views are in place."))
-    return Finding(
-        PROBLEM,
-        say("Chapters, starters, diagrams or chart views are missing. Reinstall the course."),
-    )
+        yield Finding(OK, say("The chapters, diagrams and chart views are in place."))
+    else:
+        yield Finding(
+            PROBLEM,
+            say("Chapters, starters, diagrams or chart views are missing. Reinstall the course."),
+        )

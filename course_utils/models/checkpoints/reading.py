@@ -59,7 +59,7 @@ def read_file(path: Path, reader: Callable[[Path], Contents]) -> Contents:
         ) from error
     try:
         return reader(path)
-    except Exception as error:  # `tokenizers` raises plain Exception
+    except Exception as error:  # each reader has errors of its own
         raise damaged(path, error) from error
 
 
