@@ -122,7 +122,7 @@ REFUSALS = [
     (503, {}, r"has a fault \(HTTP 503"),
 ]
 HUB_REFUSALS = [
-    (401, {"X-Error-Code": "GatedRepo"}, "gated.*huggingface.co/school/.*hf auth login"),
+    (401, {"X-Error-Code": "GatedRepo"}, "gated.*Ask for access.*hf auth login"),
     (403, {"X-Error-Code": "GatedRepo"}, "gated"),
     (403, {"X-Error-Message": "Access to this resource is disabled."}, "disabled this model"),
     (200, {}, "did not come from the hub.*login page"),

@@ -273,9 +273,8 @@ def _hub_failure(name: str, error: Exception) -> str | None:
         return say("HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE forbids downloads. Unset it.")
     if is_caused_by(GatedRepoError):
         return say(
-            "The model is gated: its owner decides who may download it. Ask for access at "
-            "https://huggingface.co/{name}. When you have it, log in with `hf auth login`.",
-            name=name,
+            "The model is gated: its owner decides who may download it. Ask for access on its "
+            "page at Hugging Face. When you have it, log in with `hf auth login`."
         )
     if is_caused_by(DisabledRepoError):
         return say("The hub has disabled this model.")
