@@ -5,7 +5,7 @@ import re
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read the file as UTF-8
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 NUMBER_OR_DATE = re.compile(r"[\s.,(]*\d[\d\s.,:/%()eE+\-]*")
-PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,9})(\.\d+)?", re.ASCII)  # a spreadsheet keeps its value
+SIGNED_NUMBER = re.compile(r"\s*([+-]\d*[.,]?\d+([eE][+-]?\d+)?%?|[+-]+)\s*")  # or only a dash
 
 
 def as_text(text: str) -> str:
@@ -15,8 +15,8 @@ def as_text(text: str) -> str:
     return text
 
 
-def as_cell(value: str | float) -> str | float:
-    """Like `as_text`, for data: a cell that is a plain number, such as -1.5, stays a number."""
-    if not isinstance(value, str) or PLAIN_NUMBER.fullmatch(value):
-        return value
-    return as_text(value)
+def without_formula(cell: str) -> str:
+    """Like `as_text`, for a copy of a user's cell: numbers, dates and ids stay as they are."""
+    if FORMULA.match(cell) and not SIGNED_NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell

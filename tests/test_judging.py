@@ -1,6 +1,5 @@
 """Before and after training on one's own data: the summary, validation, the report, predictions."""
 
-import csv
 import unicodedata
 import warnings
 
@@ -13,7 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
 
 import widgets
-from course_utils.data import Example, Question, TaggedSentence, practice_set, read_examples
+from course_utils.data import Example, Question, TaggedSentence, practice_set
 from course_utils.models import MINILM_MULTILINGUAL
 from course_utils.training import (
     Classifier,
@@ -23,8 +22,6 @@ from course_utils.training import (
     TfidfBaseline,
     evaluate,
     korquad_f1,
-    predict_file,
-    summarise,
 )
 from course_utils.training.batching import collate
 from course_utils.training.span_metrics import korquad_exact_match
@@ -39,40 +36,6 @@ def classifier():
     task = Classifier.new(["negative", "positive", "never used"])
     task.fit(REVIEWS.train, epochs=2, batch_size=8, frozen="embeddings")
     return task
-
-
-def test_the_summary_counts_everything(tmp_path, tokenizer):
-    rows = ["good,Pos,1", "GOOD ,pos,2", ",pos,3", "bad,neg,4", "bad,pos,5", "☃ ok,pos,6"]
-    rows.append("word " * 20 + ",pos,7")
-    path = tmp_path / "mine.csv"
-    path.write_text("\n".join(["text,label,id", *rows]), "utf-8")
-    with pytest.warns(UserWarning):
-        summary = summarise(read_examples(path), tokenizer, max_length=16)
-    assert summary.conflicts == [[Example("bad", "neg"), Example("bad", "pos")]]
-    assert str(summary).splitlines()[:-1] == [
-        "mine.csv: 6 rows read, and 1 skipped.",
-        "  Skipped 1 row with a blank text (row 4).",
-        "  The text is 'text'.",
-        "  The label is 'label'.",
-        "  Not used: 'id'.",
-        "  The labels ['Pos', 'pos'] were read as one class, 'pos'.",
-        "Classes: 2.",
-        "        5  83.3%  pos",
-        "        1  16.7%  neg",
-        "Rare classes: 'neg' (1).",
-        "Duplicates of an earlier text: 2.",
-        "Texts with conflicting labels: 1.",
-        "Length in tokens: from 3 to 22, with a median of 3.",
-        "Truncated at 16 tokens: 16.7%.",
-        "Words that become [UNK]: 3.8%.",
-    ]
-
-
-@pytest.mark.parametrize(
-    "kind, line", [("similarity", "Scores: from 0 to 5"), ("names", "B-PER"), ("questions", "160")]
-)
-def test_the_summary_of_other_kinds(kind, line, tokenizer):
-    assert line in str(summarise(practice_set(kind, size=200).train, tokenizer))
 
 
 def test_fit_warns_of_text_that_the_model_cannot_read():
@@ -237,41 +200,3 @@ def test_the_report_on_scores_is_scikit_learns(capsys):
     widgets.show_report(report)
     widgets.show_errors(report, n=1)
     assert report.errors[0].example.pair in capsys.readouterr().out
-
-
-def read_csv(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.reader(file))
-
-
-def test_predictions_keep_their_rows_and_stay_text(classifier, tmp_path):
-    texts = ["a much longer text; it was awful", "=1+1", "", "빵이\n좋다", "-good", "@all", "3-4"]
-    source, destination = tmp_path / "new.csv", tmp_path / "out.csv"
-    with source.open("w", encoding="utf-8", newline="") as file:
-        rows = [[-i, text, "=old"] for i, text in enumerate(texts)]
-        csv.writer(file).writerows([["+id", "text", "prediction"], *rows])
-    with pytest.warns(UserWarning, match="1 row with a blank text"):
-        assert predict_file(classifier, source, destination) == 7
-
-    assert destination.read_bytes().startswith(b"\xef\xbb\xbf")
-    header, *rows = read_csv(destination)
-    assert header == ["'+id", "text", "prediction", "new prediction", "confidence"]
-    numbers, written, old, predictions, confidences = zip(*rows)
-    assert numbers == ("0", "-1", "-2", "-3", "-4", "-5", "-6") and set(old) == {"'=old"}
-    assert written == (texts[0], "'=1+1", "", "빵이\n좋다", "'-good", "'@all", "'3-4")
-    assert list(predictions) == [classifier.predict([text])[0] if text else "" for text in texts]
-    expected = [float(classifier.probabilities([text]).max()) for text in texts if text]
-    assert [float(value) for value in confidences if value] == pytest.approx(expected, abs=1e-4)
-
-
-def test_predicting_pairs_and_refusing_to_replace_the_source(tmp_path):
-    regressor = Regressor.new()
-    source = tmp_path / "new.csv"
-    source.write_text("text,pair\na,b\n")
-    predict_file(regressor, source, tmp_path / "out.csv")
-    [_, [_, _, score]] = read_csv(tmp_path / "out.csv")
-    assert float(score) == pytest.approx(regressor.predict([("a", "b")])[0], rel=1e-4)
-    for destination, message in [(source, "would replace"), (tmp_path / "a.xlsx", "end in .csv")]:
-        with pytest.raises(ValueError, match=message):
-            predict_file(regressor, source, destination)
-    assert source.read_text() == "text,pair\na,b\n"

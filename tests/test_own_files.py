@@ -70,12 +70,6 @@ def edit_member(path, name, edit):
             archive.writestr(member, contents)
 
 
-def advice_of(error):
-    """The arguments that a message gives as its example."""
-    [arguments] = re.findall(r"for example with (.*?)\.(?: |$)", str(error.value))
-    return eval(f"dict({arguments})")
-
-
 VARIANTS = {
     "clean": CLEAN,
     "BOM": "\ufeff" + CLEAN,
@@ -86,8 +80,9 @@ VARIANTS = {
     "tabs": CLEAN.replace('",', '"\t').replace("text,", "text\t"),
     "header case": CLEAN.replace("text,label", "Text, LABEL "),
     "blank rows": CLEAN.replace("positive\n", "positive\n\n,\n  \n"),
-    "label case": CLEAN.replace("positive", "Positive").replace("negative", "negative "),
-    "label typing": CLEAN.replace("positive", "ｐｏｓｉｔｉｖｅ").replace("negative", "negative."),
+    "label spaces": CLEAN.replace("positive", " positive").replace("negative", "negative "),
+    "spaces before quotes": CLEAN.replace('\n"', '\n1, "').replace("text,", "id, text,"),
+    "a column with no header": CLEAN.replace("label", "label,").replace("tive", "tive,seen"),
     "header repeated": CLEAN + "text,label\n",
     "other columns": 'label,id,text\npositive,1,"Good, warm\nbread"\nnegative,2,"빵이 ""별로""다"',
     "an empty pair column": CLEAN.replace("label", "label,pair"),
@@ -160,51 +155,44 @@ def test_a_quotation_at_the_start_of_a_csv_cell_is_text(file):
     assert read_texts(file('text,label\n"최고" 라는 말뿐,a\nb,b\n')) == ['"최고" 라는 말뿐', "b"]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        'text,label\n"so good,a\nfine,b\ntruly bad",b\nlast,a\n',
-        'label,text\na,"so good\nb,fine\nb,truly bad"\na,last\n',
-        'text\tlabel\tnote\n"so good\ta\nfine\tb\tseen\ntruly bad"\tb\nlast\ta\n',
-    ],
-)
-def test_rows_that_quotes_would_join_are_refused_and_the_advice_works(file, text):
-    with pytest.raises(ValueError, match="rows 2 to 4: quotes join.*quoted=False.*quoted=True"):
-        read_examples(file(text))
-    texts = [example.text for example in read_examples(file(text), quoted=False)]
-    assert texts == ['"so good', "fine", 'truly bad"', "last"]
-    assert len(read_texts(file(text), quoted=True)) == 2
+def test_quotes_that_never_close_are_searched_once(file, monkeypatch):
+    """Each of these lines closes one quote and opens another, up to the end of the file."""
+    readers = []
+    real_reader = csv.reader
 
+    def reader(*arguments, **options):
+        readers.append(real_reader(*arguments, **options))
+        return readers[-1]
 
-@pytest.mark.parametrize(
-    "encoding, text", [("cp949", "맛있다"), ("cp1252", "café"), ("utf-16", "맛있다")]
-)
-def test_another_encoding_is_named_and_can_be_passed(file, encoding, text):
-    path = file(f"text,label\n{text},a\nb,b\n", encoding)
-    with pytest.raises(ValueError, match=f'encoding="{encoding}"'):
-        read_examples(path)
-    assert read_examples(path, encoding=encoding)[0].text == text
+    monkeypatch.setattr(csv, "reader", reader)
+    lines = [f'{i % 2}"\t"text {i}' for i in range(1000)]
+    assert len(read_examples(file("\n".join(["label\ttext", *lines]), name="a.tsv"))) == 1000
+    assert sum(each.line_num for each in readers) < 4000
 
 
 @pytest.mark.parametrize(
     "text, message",
     [
         ("text,mood\na,b\n", "no column named 'label'.*mood"),
-        ("", "no column named 'text' or 'label'"),
+        ("", "is empty"),
         ("text,label\n", "no examples"),
-        ("text\nfirst\nsecond\n", "no column named 'label'.*read_texts"),
+        ("text\nfirst\nsecond\n", "one column.*read_texts"),
         ("first\nsecond\n", "one column.*read_texts"),
         ("text,label\na,\nb,\n", "Every label.*read_texts"),
-        ("text,label\na,Yes\nb,yes\n", "only one class, 'yes'"),
+        ("text,label\na,Yes\nb,yes\n", "only one class, 'Yes'"),
         ("text,label\na,0.5\nb,.50\n", "Every score.*is 0.5"),
         ('text,label\n"a\nb",x\nc,\n', "row 4: the label is empty"),
         ("text,label\nwell, yes,x\n", "row 2: more cells"),
         ('text,label\n"open,x\nb,y\n', "row 2: unexpected end.*quoted=False"),
         ('text,label\n"say \\"hi\\"",x\nb,y\n', "row 2: .*written twice"),
-        ("text,label,Label\n", "two columns are named 'label'"),
-        ("text,label\na,0.5\nb,1.5\nc,n/a\n", "row 4: the label 'n/a' is not a number"),
-        ("text,label\na,0.5\nb,1.5\nc,1e999\n", "row 4: the label '1e999' is not a number"),
-        ('text,label\na,"0,5"\nb,"1,5"\n', "decimal comma.*scores=True"),
+        ("text,label,Label\n", "several columns named 'label'"),
+        ("text,label\na,0.5\nb,1.5\nc,n/a\n", "row 4: the label 'n/a' is not a plain number"),
+        ("text,label\na,0.5\nb,1.5\nc,1e999\n", "row 4: the label '1e999' is not a plain number"),
+        ("text,label\na,x\nb,#N/A\nc,y\n", "row 3: the cell '#N/A' .*error of Excel"),
+        ("text,label\na,1.5\nb,2\nc,#DIV/0!\n", "row 4: .*error of Excel"),
+        ("text,label\n#NAME?,x\nb,y\n", "row 2: .*error of Excel"),
+        ("text,label\na,x\0y\nb,y\n", "row 2: .*label with an invisible control character"),
+        ("text,label\n,x\n,y\n", "a text is blank in every row"),
     ],
 )
 def test_a_bad_file_gets_its_cause(file, text, message):
@@ -212,28 +200,8 @@ def test_a_bad_file_gets_its_cause(file, text, message):
         read_examples(file(text))
 
 
-@pytest.mark.parametrize(
-    "text, pair",
-    [
-        ("문장,감정\nthe first,a\nthe second,b\n", None),
-        ("id\tdocument\tlabel\n1\tthe first\ta\n2\tthe second\tb\n3\tthe third\tb\n", None),
-        ("gold,s1,s2\na,the first,its pair\nb,the second,another\nb,the third,more\n", "its pair"),
-        ("11,the first,a\n12,the second,b\n13,the third,a\n", None),
-        ("the first,its pair,a\nthe second,another,b\nthe third,more,a\n", "its pair"),
-    ],
-)
-def test_the_advice_on_columns_works(file, text, pair):
-    with pytest.raises(ValueError) as error:
-        read_examples(file(text))
-    assert read_examples(file(text), **advice_of(error))[0] == Example("the first", "a", pair)
-
-
-def test_a_first_row_that_may_be_a_header_is_never_guessed(file):
+def test_columns_by_place(file):
     path = file("the first,a\nthe second,b\nthe third,c\n")
-    with pytest.raises(ValueError, match="header=False"):
-        read_examples(path)
-    with pytest.raises(ValueError, match="an example or a header"):
-        read_examples(path, text_column=0, label_column=1)
     assert len(read_examples(path, text_column=0, label_column=1, header=False)) == 3
     assert len(read_examples(path, text_column=0, label_column=1, header=True)) == 2
     with pytest.raises(ValueError, match="label_column cannot be 2"):
@@ -257,6 +225,27 @@ def test_pairs(file):
         read_examples(file(text), pair_column="text")
 
 
+def test_other_columns_are_not_taken_for_a_second_text(file):
+    rows = [["id", "when", "who", "product", "link", "text", "label", "note"]]
+    for i in range(40):
+        product = ["big red kettle", "small blue kettle"][i % 2]
+        note = "" if i % 5 else f"we rang this customer {i} times"
+        link = f"https://example.com/a/b/c/{i}"
+        rows.append([i, f"2026-01-05 09:{i:02}", f"User N{i}", product, link, f"t{i}", i % 2, note])
+    assert read_examples(file(as_spreadsheet(rows)))[1] == Example("t1", "1")
+
+
+def test_a_dotted_name_reaches_into_nested_json(file):
+    rows = [
+        {"id": i, "in": {"a": f"t{i}", "b": f"p{i}"}, "labels": {"label": i / 4}} for i in range(3)
+    ]
+    names = {"text_column": "in.a", "pair_column": "in.b", "label_column": "labels.label"}
+    expected = [Example(f"t{i}", i / 4, f"p{i}") for i in range(3)]
+    for value in (rows, {"version": 1, "data": rows}, {"rows": rows}):
+        assert read_examples(file(json.dumps(value), name="a.json"), **names) == expected
+    assert read_texts(file(json.dumps(rows[0]), name="a.json"), text_column="in.b") == ["p0"]
+
+
 def test_blank_texts_are_skipped_with_a_count(file):
     path = file("text,pair,label\na,b,x\n,b,x\nc,d,y\nc, ,y\n")
     with pytest.warns(UserWarning, match=r"skipped 2 rows with a blank text \(rows 3, 5\)"):
@@ -264,29 +253,48 @@ def test_blank_texts_are_skipped_with_a_count(file):
     assert [example.text for example in examples] == ["a", "c"]
 
 
+def labelled(labels, name="label"):
+    return f"text;{name}\n" + "".join(f"text {i};{label}\n" for i, label in enumerate(labels))
+
+
 @pytest.mark.parametrize(
     "written, options, labels",
     [
-        (["1.000e+00", "1.0", "0", "0.00"], {}, ["1", "1", "0", "0"]),
+        (["1.0", "1.0", "0.0", "0.0"], {}, ["1.0", "1.0", "0.0", "0.0"]),
         (["01", "1", "01", "1"], {}, ["01", "1", "01", "1"]),
         (["1", "2.5", "−0.25", "1e-1"], {}, [1.0, 2.5, -0.25, 0.1]),
-        (["1", "2,5", "4,0", "0,125"], {}, [1.0, 2.5, 4.0, 0.125]),
+        (["1", "2,5", "4,0", "0,125", "1,200"], {}, [1.0, 2.5, 4.0, 0.125, 1.2]),
+        (["1.5", "4.5", "3"] * 4, {}, [1.5, 4.5, 3.0] * 4),
+        (["0.2", "0.8"] * 4, {}, [0.2, 0.8] * 4),
+        ([n / 10 for n in range(10, 51)] * 3, {}, [n / 10 for n in range(10, 51)] * 3),
         (["1", "5", "3", "3"], {"scores": True}, [1.0, 5.0, 3.0, 3.0]),
-        (["1.1", "1.10", "1.1", "1.10"], {"scores": False}, ["1.1", "1.10", "1.1", "1.10"]),
     ],
 )
 def test_numbers_as_classes_or_scores(file, written, options, labels):
-    path = file("text;label\n" + "".join(f"text {i};{label}\n" for i, label in enumerate(written)))
-    assert repr([example.label for example in read_examples(path, **options)]) == repr(labels)
+    examples = read_examples(file(labelled(written)), **options)
+    assert repr([example.label for example in examples]) == repr(labels)
 
 
-def test_many_whole_numbers_may_be_scores(file):
-    text = "text,label\n" + "".join(f"text {i},{i % 35}\n" for i in range(140))
-    with pytest.warns(UserWarning, match="35 different whole numbers.*scores=True"):
-        assert read_examples(file(text))[7].label == "7"
-    assert read_examples(file(text), scores=False)[7].label == "7"
-    assert read_examples(file(text), scores=True)[7].label == 7.0
-    assert read_examples(file(text.replace("label", "score")), label_column="score")[7].label == 7.0
+def test_a_column_named_score_settles_it(file):
+    assert read_examples(file(labelled(range(35), "Score")), label_column="score")[7].label == 7.0
+
+
+def test_labels_keep_their_commonest_spelling_and_every_merge_is_reported(file):
+    written = ["it", "IT", "IT", "A/S", "A/S", "Ｎｏ.", "No", "No", "1.0", "1", "1"]
+    with pytest.warns(UserWarning, match="different spellings") as caught:
+        examples = read_examples(file(labelled(written)))
+    assert [example.label for example in examples] == 3 * ["IT"] + 2 * ["A/S"] + 3 * ["No"] + 3 * [
+        "1"
+    ]
+    [warning] = caught
+    merges = "['IT', 'it'] → 'IT'; ['No', 'Ｎｏ.'] → 'No'; ['1', '1.0'] → '1'."
+    assert merges in str(warning.message) and warning.filename == __file__
+
+
+def test_json_keeps_the_spelling_of_its_numbers(file):
+    lines = [f'{{"text": "a", "label": {label}}}' for label in ("1.1", "1.10", "true")]
+    examples = read_examples(file("\n".join(lines), name="a.jsonl"), scores=False)
+    assert [example.label for example in examples] == ["1.1", "1.10", "true"]
 
 
 @pytest.mark.parametrize(
@@ -307,7 +315,8 @@ def test_a_rare_class_is_named(file, rows, message):
     [
         ("a.txt", "Hello, world\n\n나는, 간다\n"),
         ("a.csv", "text\nHello, world\n나는, 간다\n"),
-        ("a.csv", '"Hello, world"\n"나는, 간다"\n'),
+        ("a.txt", 'id,text\n1,"Hello, world"\n2,"나는, 간다"\n'),
+        ("a.txt", "Hello, world\t1\n나는, 간다\t0\n"),
         ("a.csv", 'id,text\n1,"Hello, world"\n2,"나는, 간다"\n'),
         ("a.jsonl", '"Hello, world"\n"나는, 간다"'),
     ],
@@ -320,20 +329,28 @@ def test_a_text_that_equals_the_header_is_kept(file):
     assert read_texts(file("text\nfirst\nText.\n")) == ["first", "Text."]
 
 
-def test_a_list_of_texts_is_neither_joined_nor_given_its_header_as_a_text(file):
-    path = file('"so good\nfine\ntruly bad"\n', name="a.txt")
-    with pytest.warns(UserWarning, match="rows 1 to 3.*quoted=True"):
-        assert read_texts(path) == ['"so good', "fine", 'truly bad"']
-    with pytest.raises(ValueError) as error:
-        read_texts(file("문장\n하나\n둘\n"))
-    assert read_texts(file("문장\n하나\n둘\n"), **advice_of(error)) == ["하나", "둘"]
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Send a photo, text, or video", "Yes, we can, today", "No, not yet, sorry"],
+        ["first, line", "Send a photo, text, or video", "last"],
+        ["first", "text", "last"],
+        ["text", "second"],
+        ['"so good', "fine", 'truly bad"', '"yes"', "a\tb", "a;text;b"],
+    ],
+)
+def test_each_line_of_a_txt_is_one_whole_text(file, lines):
+    assert read_texts(file("\n".join(lines), name="a.txt")) == lines
 
 
 @pytest.mark.parametrize(
     "line, message",
     [
-        ('{"text": "c", "label": ["x", "y"]}', "row 3: the label has several values"),
-        ('{"text": "cut \\ud83d", "label": "x"}', "row 3: the text has half of a character"),
+        ('{"text": "c", "label": ["x", "y"]}', "row 3: .*It has several values"),
+        ('{"text": "cut \\ud83d", "label": "x"}', "row 3: .*half of a character"),
+        ('{"text": "c", "label": "\\udc00"}', "row 3: .*half of a character"),
+        ('{"text": "c", "label": "a\\u0000"}', "row 3: .*control character"),
+        ('{"text": "c", "label": "#N/A"}', "row 3: .*error of Excel"),
         ('{"text": "c", "label": NaN}', "row 3: the label is empty"),
         ('{"text": "c", "label"', "row 3: this is not valid JSON"),
         ('["c", "x"]', "row 3: the other rows are objects"),
@@ -360,28 +377,24 @@ def test_a_workbook_that_records_a_wrong_size_is_read_whole(book):
 
 def test_a_formula_counts_as_its_saved_result(book):
     path = book([["text", "label"], ["a", "=1+1"], ["b", 3]])
-    with pytest.raises(ValueError, match="row 2: the label is a formula with no saved result"):
+    with pytest.raises(ValueError, match="row 2: .*is a formula with no saved result"):
         read_examples(path)
     with_result = lambda xml: re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>2</v>", xml)  # noqa: E731
     edit_member(path, "xl/worksheets/sheet1.xml", with_result)
     assert read_examples(path) == [Example("a", "2"), Example("b", "3")]
-    with pytest.raises(ValueError, match="row 2: the text is Excel's error #NAME"):
+    with pytest.raises(ValueError, match="row 2: the cell '#NAME.*error of Excel"):
         read_examples(book([["text", "label"], ["#NAME?", "a"], ["b", "b"]]))
 
 
-def test_the_advice_on_sheets_works(book):
+def test_the_only_sheet_with_data_is_read(book):
     assert read_examples(book([], 자료=ROWS)) == EXAMPLES
-    path = book(ROWS, 메모=[["notes"]])
-    with pytest.raises(ValueError, match="several sheets") as error:
-        read_examples(path)
-    assert read_examples(path, **advice_of(error)) == EXAMPLES
-    with pytest.raises(ValueError, match="no sheet 'data'.*메모"):
-        read_examples(path, sheet="data")
 
 
 def test_files_that_cannot_be_read_are_named(file, tmp_path):
     with pytest.raises(ValueError, match="is damaged, has a password, or is not an .xlsx"):
         read_examples(file(CLEAN, name="a.xlsx"))
+    with pytest.raises(ValueError, match="one object for each example"):
+        read_examples(file('{"text": {"0": "a"}, "label": {"0": "b"}}', name="a.json"))
     with pytest.raises(ValueError, match="Save .* as .xlsx or as CSV"):
         read_examples(file(CLEAN, name="a.xls"))
     with pytest.raises(FileNotFoundError, match="There is no file .*none.csv"):

@@ -65,6 +65,7 @@ def test_conll_as_a_spreadsheet_saves_it(file, tmp_path, monkeypatch):
         ("a\nb\n", "line 1: expected 2 columns"),
         ("a O\nb O\nc PER\n", "line 3: 'PER' is not a tag"),
         ("#seoul B_LOC\nb O\nc O\n", "line 1: 'B_LOC' is not a tag"),
+        ("a B-\0\nb O\nc O\n", "line 1: .* is not a tag"),
         ("the DET\ncat NOUN\n", "line 1: 'DET' is not a tag"),
         ("# only = a comment\n", "no sentences"),
     ],
@@ -74,12 +75,9 @@ def test_bad_conll_gets_its_cause(file, text, message):
         read_conll(file(text))
 
 
-def test_two_columns_of_tags_are_not_guessed(file):
-    path = file("1 Seoul B-ORG B-LOC\n2 Metro I-ORG O\n")
-    with pytest.raises(ValueError, match=r"columns \[2, 3\].*tag_column=2"):
-        read_conll(path)
-    assert read_conll(path, tag_column=2) == [(["Seoul", "Metro"], ["B-ORG", "I-ORG"])]
-    assert read_conll(path, tag_column=3) == [(["Seoul", "Metro"], ["B-LOC", "O"])]
+def test_the_words_cannot_be_the_tags(file):
+    with pytest.raises(ValueError, match="the same column"):
+        read_conll(file("Seoul B-LOC\n"), word_column=-1, tag_column=1)
 
 
 def test_the_real_files_are_read_as_the_course_reads_them(real_data, tmp_path):
@@ -108,7 +106,7 @@ def test_questions_nested_or_one_on_each_line(file):
     assert read_questions(file(f"{line}\n{line}\n")) == 2 * EXPECTED
 
 
-@pytest.mark.parametrize("start", [8, len(unicodedata.normalize("NFD", PASSAGE[:8]))])
+@pytest.mark.parametrize("start", [8, 8.0, "8", len(unicodedata.normalize("NFD", PASSAGE[:8]))])
 def test_decomposed_hangul_gives_the_same_questions(file, start):
     assert read_questions(file(unicodedata.normalize("NFD", korquad(start)))) == EXPECTED
 
@@ -121,8 +119,11 @@ def test_questions_with_no_answer_are_counted(file):
 @pytest.mark.parametrize(
     "text, message",
     [
-        (korquad(start=3), "question 1 .*the answer is '서울', but at answer_start 3"),
+        (korquad(start=3), "question 1 .*'서울' is not at answer_start 3"),
+        (korquad().replace('"서울"', '"부산"'), "'부산' is not in the passage"),
+        (korquad().replace("이다", "\\ud83d"), "question 1 .*half of a character"),
         (korquad().replace("context", "passage"), "not in the format.*no 'context'"),
+        (korquad(start=None), "question 1: .*must be a whole number"),
         (korquad()[:-20], "not valid JSON"),
         ('{"data": []}', "no question"),
     ],

@@ -1,5 +1,6 @@
 """Splitting examples: every class on both sides, and no copy across."""
 
+import random
 import unicodedata
 from collections import Counter
 
@@ -31,7 +32,9 @@ def test_clean_examples_are_split_as_in_the_first_release():
         lambda e: e._replace(text=unicodedata.normalize("NFD", e.text)),
         lambda e: e._replace(label="b" if e.label == "a" else "a"),
         lambda e: e._replace(text=e.pair, pair=e.text),
-        lambda e: e._replace(pair="another second text"),
+        lambda e: e._replace(pair=f"another {e.pair}"),
+        lambda e: e._replace(text=f"another {e.text}"),
+        lambda e: e._replace(text=e.pair, pair=f"another {e.pair}"),
     ],
 )
 def test_copies_stay_together_and_the_share_holds(copy_of):
@@ -41,9 +44,60 @@ def test_copies_stay_together_and_the_share_holds(copy_of):
     assert all((example in held_out) == (copy_of(example) in held_out) for example in originals)
 
 
-def test_pairs_that_all_share_their_first_text_can_be_split():
-    examples = [Example("the question", "ab"[i % 2], f"answer {i}") for i in range(20)]
-    assert Counter(example.label for example in split_examples(examples)[1]) == {"a": 2, "b": 2}
+def texts_in(examples):
+    return {text.lower() for example in examples for text in (example.text, example.pair)}
+
+
+@pytest.mark.parametrize("n_passages", [2, 3, 9])
+@pytest.mark.parametrize("passage_first", [True, False])
+def test_a_few_passages_are_each_on_one_side(n_passages, passage_first):
+    examples = []
+    for i in range(10 * n_passages):
+        texts = [f"passage {i // 10}", f"claim {i}"]
+        first, second = texts if passage_first else texts[::-1]
+        examples.append(Example(first, "ab"[i % 2], second))
+    train, held_out = split_examples(examples)
+    assert len(held_out) == 10 * max(1, round(n_passages / 5))
+    assert not texts_in(train) & texts_in(held_out)
+
+
+@pytest.mark.parametrize("n_others", [0, 4])
+def test_pairs_that_are_nearly_all_linked_are_refused_and_new_texts_mend_it(n_others):
+    linked = [Example("the question", "ab"[i % 2], f"answer {i}") for i in range(100)]
+    others = [Example(f"question {i}", "ab"[i % 2], f"reply {i}") for i in range(100)]
+    with pytest.raises(ValueError, match="link 100 of .*'the question' is in 100. Add examples"):
+        split_examples(linked + others[:n_others])
+    for seed in range(5):
+        train, held_out = split_examples(linked + others, seed=seed)
+        assert set(linked) <= set(train) and len(held_out) == 40
+
+
+def test_random_pairs_never_leak_and_leave_every_class_to_train_on():
+    n_split = 0
+    for seed in range(300):
+        rng = random.Random(seed)
+        texts = [f"text {i}" for i in range(rng.randint(4, 80))]
+        examples = [
+            Example(rng.choice(texts), rng.choice("abc"), rng.choice(texts)) for _ in range(20)
+        ]
+        try:
+            train, held_out = split_examples(examples, held_out=rng.choice([0.2, 0.7]), seed=seed)
+        except ValueError as error:
+            assert "both sides" in str(error)
+            continue
+        n_split += 1
+        assert held_out and Counter(train + held_out) == Counter(examples)
+        assert not texts_in(train) & texts_in(held_out)
+        assert {example.label for example in train} == {example.label for example in examples}
+    assert n_split > 150
+
+
+@pytest.mark.parametrize("name", ["stsb", "qqp", "mnli", "rte", "mrpc"])
+def test_real_pairs_are_split_with_no_shared_text(real_data, name):
+    examples = real_data(name).train
+    train, held_out = split_examples(examples)
+    assert not texts_in(train) & texts_in(held_out)
+    assert len(held_out) / len(examples) == pytest.approx(0.2, abs=0.05)
 
 
 def test_scores_are_held_out_from_every_band():

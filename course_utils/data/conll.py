@@ -8,11 +8,11 @@ from course_utils.data.examples import TaggedSentence
 from course_utils.data.tables.table import Row
 from course_utils.data.tagged_text import to_bio
 from course_utils.data.text_files import read_text
-from course_utils.language import say
+from course_utils.language import all_of, say
 
 Sentence = list[Row]
 
-_TAG = re.compile(r"O|[BIESLU]-\S+")
+_TAG = re.compile(r"O|[BIESLU]-[^\s\x00-\x1f]+")
 # CoNLL-2003 also marks phrases, with tags of the same form as those of names.
 PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 
@@ -39,7 +39,7 @@ def read_conll(
             raise ValueError(
                 say(
                     "{path}, line {number}: expected {max} columns, with a word and its tag, and "
-                    "found {n_cells}: {cells}.",
+                    "found {n_cells}: {cells}. Put tabs between the columns.",
                     path=path,
                     number=row.number,
                     max=max(width, 2),
@@ -60,9 +60,17 @@ def read_conll(
             )
 
     if tag_column is None:
-        tag_column = _find_tags(path, rows, word_column)
+        tag_column = _find_tags(path, rows, None if word_column is None else word_column % width)
     if word_column is None:
         word_column = _find_words(sentences, tag_column % width)
+    if word_column % width == tag_column % width:
+        raise ValueError(
+            say(
+                "{roles} are the same column of {path}. Choose one for each.",
+                roles=all_of(["word_column", "tag_column"]),
+                path=path,
+            )
+        )
     for row in rows:
         if not _TAG.fullmatch(row.cells[tag_column]):
             raise ValueError(
@@ -129,21 +137,13 @@ def _find_tags(path: str | Path, rows: list[Row], word_column: int | None) -> in
     kinds_in = {place: {tag[2:] for tag in tags_in[place]} - {""} for place in candidates}
     not_phrases = [place for place in candidates if not kinds_in[place] & PHRASES]
     candidates = not_phrases or candidates
-    if (
-        len(candidates) > 1
-        and width == 4
-        and candidates[-1] == 3
-        and not rows[0].cells[0].isdigit()
-    ):
-        return 3  # the layout of CoNLL-2003, in a language with other kinds of phrase
     if len(candidates) > 1:
         raise ValueError(
             say(
-                "{path} has tags in the columns {candidates}, counting from 0. Choose one, for "
-                "example with tag_column={example}.",
+                "{path} has several columns of tags. Counting from 0, each with its kinds of name, "
+                "they are {columns}. Choose from them, with tag_column=.",
                 path=path,
-                candidates=candidates,
-                example=candidates[0],
+                columns={place: sorted(kinds_in[place])[:5] for place in candidates},
             )
         )
     return candidates[0]

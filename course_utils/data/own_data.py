@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from course_utils.data.examples import Example
-from course_utils.data.own_labels import holds_scores, read_classes, read_scores
+from course_utils.data.own_labels import merged_spellings, read_labels
 from course_utils.data.tables import Records, read_records
 from course_utils.language import say
 
@@ -44,53 +44,40 @@ def read_examples(
 ) -> list[Example]:
     """The labelled rows of a CSV, TSV, JSON Lines or .xlsx file of up to 20 MB.
 
-    A column is chosen by its name, or by its place, counting from 0. One named "pair" is the
-    second text, unless `pair_column` names another, or is "". A label comes back as a class name
-    in lower case, or as a float if the labels are scores. Rows with a blank text are skipped, with
-    a warning.
+    A column is chosen by its name, or by its place, counting from 0. A dotted name, such as
+    "labels.label", reaches into nested JSON. A column named "pair" is the second text, unless
+    `pair_column` names another, or is "". A label comes back as a class name, in its commonest
+    spelling, or as a float if the labels are scores. Rows with a blank text are skipped, with a
+    warning.
 
     The last four arguments are for a file that can be read in two ways, and an error then asks for
     one: whether there is a `header`, whether the labels are `scores`, whether cells are `quoted`
     as a spreadsheet quotes them, and which `sheet` to read.
     """
-    table = read_records(
-        path,
-        encoding,
-        text_column=text_column,
-        label_column=label_column,
-        pair_column=pair_column,
-        header=header,
-        quoted=quoted,
-        sheet=sheet,
-    )
-    if "label" not in table.place_of:
+    if label_column in (None, ""):
         raise ValueError(say("label_column must name a column. For no labels, use read_texts."))
-    records = [record for record in table.records if not record.is_blank]
-    if not records:
-        raise ValueError(say("{path} has no examples below its header.", path=table.path))
+    wanted = {"text": text_column, "label": label_column, "pair": pair_column}
+    source = read_records(path, encoding, wanted, header=header, quoted=quoted, sheet=sheet)
+    path, records = source.table.path, source.filled
     unlabelled = [record.row.number for record in records if not record.label]
     if len(unlabelled) == len(records):
         raise ValueError(
-            say("Every label in {path} is empty. For no labels, use read_texts.", path=table.path)
+            say("Every label in {path} is empty. For no labels, use read_texts.", path=path)
         )
     if unlabelled:
         raise ValueError(
             say(
                 "{path}, row {unlabelled}: the label is empty, or is in a merged cell. Fill it, "
                 "or delete the row. Rows with no label: {n_unlabelled:,}.",
-                path=table.path,
+                path=path,
                 unlabelled=unlabelled[0],
                 n_unlabelled=len(unlabelled),
             )
         )
 
-    reading = _reading_of(table)
-    if scores is None:
-        scores = holds_scores(table, records)
-    read_labels = read_scores if scores else read_classes
-    labels: list[Any] = read_labels(table, records)
-    if not scores:
-        reading.spellings = _spellings(labels, [record.label for record in records])
+    labels = read_labels(source, scores)
+    reading = _reading_of(source)
+    reading.spellings = merged_spellings(source, labels)
     examples = [Example(record.text, label, record.pair) for record, label in zip(records, labels)]
     return ExamplesOfFile(examples, reading)
 
@@ -108,35 +95,18 @@ def read_texts(
 
     The arguments are those of `read_examples`.
     """
-    table = read_records(
-        path,
-        encoding,
-        text_column=text_column,
-        label_column=None,
-        pair_column="",
-        header=header,
-        quoted=quoted,
-        sheet=sheet,
-    )
-    texts = [record.text for record in table.records if not record.is_blank]
-    if not texts:
-        raise ValueError(say("{path} has no texts below its header.", path=table.path))
-    return texts
+    wanted = {"text": text_column, "pair": ""}
+    source = read_records(path, encoding, wanted, header=header, quoted=quoted, sheet=sheet)
+    return [record.text for record in source.filled]
 
 
-def _reading_of(table: Records) -> Reading:
-    names = [repr(name) if name else f"column {place}" for place, name in enumerate(table.names)]
-    used = table.place_of.values()
+def _reading_of(source: Records) -> Reading:
+    columns = source.columns
+    names = [repr(name) if name else f"column {place}" for place, name in enumerate(columns.names)]
+    used = columns.place_of.values()
     return Reading(
-        table.path.name,
-        columns={role: names[place] for role, place in table.place_of.items()},
+        source.table.path.name,
+        columns={role: names[place] for role, place in columns.place_of.items()},
         unused_columns=[name for place, name in enumerate(names) if place not in used],
-        skipped=table.skipped,
+        skipped=source.skipped,
     )
-
-
-def _spellings(classes: list[str], written: list[str]) -> dict[str, list[str]]:
-    spellings: dict[str, set[str]] = {}
-    for name, label in zip(classes, written):
-        spellings.setdefault(name, set()).add(label)
-    return {name: sorted(labels) for name, labels in spellings.items() if len(labels) > 1}

@@ -9,16 +9,18 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from course_utils.data.tables import Record, Records, counted_rows
-from course_utils.data.tables.table import is_number, tidy
+from course_utils.data.tables import Records, counted_rows
+from course_utils.data.tables.table import is_number, mostly_different, mostly_sentences, tidy
 from course_utils.language import say
 
 MANY_CLASSES = 20  # more whole numbers than this may well be scores
 RARE = 10  # examples
+NAMES_OF_SCORES = ("score", "점수")
+THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1.200 is 1200 in some countries
 
 
 def class_name(label: str) -> str:
-    """A label without the differences that come of typing it, or of saving it: 1.0 is 1."""
+    """The same for every spelling of a class, however it was typed or saved: 1.0 is 1."""
     name = tidy(label)
     whole_number = re.fullmatch(r"([+-]?\d+)[.,]0{1,2}|([+-]?\d+)\.0+", name)
     if whole_number:
@@ -28,61 +30,88 @@ def class_name(label: str) -> str:
     return name
 
 
-def holds_scores(table: Records, records: list[Record]) -> bool:
-    """Numbers with fractions are scores. Whole numbers are classes, unless there are many."""
-    names = [class_name(_plain(record.label)) for record in records]
+def read_labels(source: Records, scores: bool | None) -> list[Any]:
+    """A label for each record. `scores` is None to decide from the labels, or else to ask."""
+    if scores is None:
+        scores = _holds_scores(source)
+    return _read_scores(source) if scores else _read_classes(source)
+
+
+def _holds_scores(source: Records) -> bool:
+    path = source.table.path
+    labels = [record.label for record in source.filled]
+    names = [class_name(_plain(label)) for label in labels]
     numbers = [name for name in names if is_number(name)]
     if len(numbers) <= len(names) / 2:
+        if mostly_different(names) and mostly_sentences(labels):
+            raise ValueError(
+                say(
+                    "{path}: the labels are sentences that seldom repeat, such as {label!r}. A "
+                    "classifier chooses among classes, and cannot write an answer. Check "
+                    "label_column. If these really are classes, pass scores=False.",
+                    path=path,
+                    label=labels[0][:60],
+                )
+            )
         return False
-    fractions = [number for number in numbers if not re.fullmatch(r"[+-]?\d+", number)]
-    with_comma = [number for number in fractions if "," in number]
-    if with_comma and table.delimiter != ";":  # semicolons go together with decimal commas
+
+    different = set(numbers)
+    are_whole = all(re.fullmatch(r"[+-]?\d+", number) for number in different)
+    if are_whole and len(different) <= MANY_CLASSES:
+        return False
+    values = _read_scores(source)  # or else it names the label that is not a clear number
+    if tidy(source.columns.names[source.columns.place_of["label"]]) in NAMES_OF_SCORES:
+        return True
+    # Semicolons go together with decimal commas. Elsewhere, "1,2" may be two classes.
+    has_commas = source.table.delimiter != ";" and any("," in number for number in different)
+    has_twins = len(set(values)) < len(different)  # such as 1.1 and 1.10
+    if are_whole or has_commas or has_twins or _may_be_codes(values):
         raise ValueError(
             say(
-                "{path}: is the label {with_comma!r} a number with a decimal comma? Pass "
-                "scores=True if it is, or scores=False if it is the name of a class.",
-                path=table.path,
-                with_comma=with_comma[0],
+                "{path}: are the labels scores, or the names of classes? They are {count:,} "
+                "different numbers, such as {some}. Pass scores=True for scores, or scores=False "
+                "for classes.",
+                path=path,
+                count=len(different),
+                some=list(dict.fromkeys(labels))[:5],
             )
         )
-    if fractions:
-        return True
+    return True
 
-    n_different = len(set(numbers))
-    if n_different <= MANY_CLASSES:
+
+def _may_be_codes(values: list[float]) -> bool:
+    """Classes numbered 1.1, 1.2 and 2.1 repeat, and count from 1. Ratings go in halves."""
+    different = set(values)
+    if len(different) > len(values) / 2 or min(values) < 1:
         return False
-    if tidy(table.names[table.place_of["label"]]) in ("score", "점수"):
-        return True
-    warnings.warn(
-        say(
-            "{name}: the labels are {n_different:,} different whole numbers, and were read as "
-            "classes. Pass scores=True if they are scores, or scores=False if they are classes.",
-            name=table.path.name,
-            n_different=n_different,
-        ),
-        stacklevel=3,
-    )
-    return False
+    if all(value % 0.5 == 0 for value in different):
+        return False
+    return len(different) <= MANY_CLASSES or not any(value % 1 == 0 for value in different)
 
 
-def read_scores(table: Records, records: list[Record]) -> list[float]:
+def _read_scores(source: Records) -> list[float]:
+    path = source.table.path
+    labels = [_plain(record.label) for record in source.filled]
+    decimal_mark = _decimal_mark(labels, source.table.delimiter)
     scores = []
-    for record in records:
-        label = _plain(record.label)
-        where = {"path": table.path, "number": record.row.number, "label": record.label[:40]}
+    for record, label in zip(source.filled, labels):
+        where = {"path": path, "number": record.row.number, "label": record.label[:40]}
         if not is_number(label) or not math.isfinite(float(label.replace(",", "."))):
             raise ValueError(
                 say(
-                    "{path}, row {number}: the label {label!r} is not a number. Correct it, or "
-                    "pass scores=False if the labels are classes.",
+                    "{path}, row {number}: the label {label!r} is not a plain number, such as "
+                    "1234.5. Correct it, or pass scores=False if the labels are classes.",
                     **where,
                 )
             )
-        if table.delimiter != ";" and re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", label):
+        if THOUSANDS.fullmatch(label) and label[-4] != decimal_mark:
             raise ValueError(
                 say(
-                    "{path}, row {number}: the label {label!r} has two readings. Write it with no "
-                    "comma.",
+                    "{path}, row {number}: the label {label!r} is ambiguous, because its mark may "
+                    "separate decimals or thousands. Write it as {small!r} or as {large!r}, or "
+                    "pass scores=False if the labels are classes.",
+                    small=label + "0",
+                    large=re.sub("[.,]", "", label),
                     **where,
                 )
             )
@@ -91,25 +120,66 @@ def read_scores(table: Records, records: list[Record]) -> list[float]:
         raise ValueError(
             say(
                 "Every score in {path} is {scores:g}, so nothing can be learned.",
-                path=table.path,
+                path=path,
                 scores=scores[0],
             )
         )
     return scores
 
 
-def read_classes(table: Records, records: list[Record]) -> list[str]:
-    classes = [class_name(record.label) for record in records]
-    counts = Counter(classes)
-    if len(counts) < 2:
+def _decimal_mark(labels: list[str], delimiter: str) -> str | None:
+    """The point or the comma, if the file shows that this alone separates its decimals."""
+    marks = {mark for mark in ".," for label in labels if mark in label}
+    if len(marks) != 1:
+        return None
+    [mark] = marks
+    is_shown = any(mark in label and not THOUSANDS.fullmatch(label) for label in labels)
+    return mark if is_shown or (mark == "." and delimiter != ";") else None
+
+
+def _read_classes(source: Records) -> list[str]:
+    """Each label in the commonest spelling of its class."""
+    written = Counter(record.label for record in source.filled)
+    commonest: dict[str, str] = {}
+    spelling_of = {}
+    for label, _ in written.most_common():
+        spelling_of[label] = commonest.setdefault(class_name(label), label)
+    classes = [spelling_of[record.label] for record in source.filled]
+    if len(commonest) < 2:
         raise ValueError(
             say(
                 "{path} has only one class, {classes!r}. A classifier needs two classes or more.",
-                path=table.path,
+                path=source.table.path,
                 classes=classes[0],
             )
         )
-    if len(counts) > max(MANY_CLASSES, len(classes) / 2):
+    _warn_of_small_classes(source, classes)
+    return classes
+
+
+def merged_spellings(source: Records, labels: list[Any]) -> dict[str, list[str]]:
+    """The spellings of each class that had several. A warning names them all."""
+    spellings: dict[str, set[str]] = {}
+    for label, record in zip(labels, source.filled):
+        if isinstance(label, str):
+            spellings.setdefault(label, set()).add(record.label)
+    merged = {name: sorted(each) for name, each in spellings.items() if len(each) > 1}
+    if merged:
+        merges = [f"{each} → {name!r}" for name, each in merged.items()]
+        message = say(
+            "{name}: different spellings were read as one class: {merges}. If they are different "
+            "classes, give them names that differ in more than capitals, spaces or a final stop.",
+            name=source.table.path.name,
+            merges="; ".join(merges),
+        )
+        warnings.warn(message, stacklevel=3)
+    return merged
+
+
+def _warn_of_small_classes(source: Records, classes: list[str]) -> None:
+    table = source.table
+    counts = Counter(classes)
+    if len(counts) > MANY_CLASSES and mostly_different(classes):
         warnings.warn(
             say(
                 "{name} has {n_counts:,} classes for {n_classes:,} rows. Is label_column the "
@@ -118,22 +188,22 @@ def read_classes(table: Records, records: list[Record]) -> list[str]:
                 n_counts=len(counts),
                 n_classes=len(classes),
             ),
-            stacklevel=3,
+            stacklevel=5,
         )
-        return classes
+        return
 
     rare = rare_classes(counts)
     rows_of: dict[str, list[int]] = {name: [] for name in rare[:10]}
-    for record, name in zip(records, classes):
+    for record, name in zip(source.filled, classes):
         if name in rows_of:
             rows_of[name].append(record.row.number)
-    common = sorted(set(counts) - set(rare))
+    common = {class_name(name): name for name in counts.keys() - set(rare)}
     for name, numbers in rows_of.items():
         rows = counted_rows(numbers, say("of {name!r}", name=name))
         sentences = [say("{name} has a rare class: {rows}.", name=table.path.name, rows=rows)]
-        alike = difflib.get_close_matches(name, common, n=1, cutoff=0.75)
+        alike = difflib.get_close_matches(class_name(name), common, n=1, cutoff=0.75)
         if alike:
-            sentences.append(say("Is it a typing mistake for {alike!r}?", alike=alike[0]))
+            sentences.append(say("Is it a typing mistake for {alike!r}?", alike=common[alike[0]]))
         elif table.delimiter:
             sentences.append(
                 say(
@@ -141,8 +211,7 @@ def read_classes(table: Records, records: list[Record]) -> list[str]:
                     delimiter=table.delimiter,
                 )
             )
-        warnings.warn(" ".join(sentences), stacklevel=3)
-    return classes
+        warnings.warn(" ".join(sentences), stacklevel=5)
 
 
 def rare_classes(counts: Mapping[Any, int]) -> list[Any]:

@@ -1,5 +1,6 @@
 """A learner's own questions, in the JSON of SQuAD or of KorQuAD 1.0."""
 
+import re
 import unicodedata
 import warnings
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import Any
 from course_utils.data.examples import Question
 from course_utils.data.own_data import ExamplesOfFile, Reading
 from course_utils.data.tables.json_lines import read_json_values
+from course_utils.data.text_files import HALF_A_CHARACTER
 from course_utils.language import say
 
 MAX_BYTES = 100_000_000  # the training sets of SQuAD and KorQuAD 1.0 are under half of this
@@ -85,24 +87,55 @@ def _question(
     path: Path, number: int, question: str, passage: str, answers: list[tuple[str, int]]
 ) -> Question:
     """With every text composed (NFC), and the answer's place counted in the composed passage."""
-    composed = _compose(passage)
-    texts = [_compose(text) for text, _ in answers]
     _, written_start = answers[0]
+    texts = [text for text, _ in answers]
+    are_texts = all(isinstance(text, str) for text in [question, passage, *texts])
+    if not are_texts or not re.fullmatch(r"-?\d{1,9}(\.0)?", str(written_start)):
+        raise ValueError(
+            say(
+                "{path}, question {number}: its context, question and answers must be texts, and "
+                "its answer_start must be a whole number.",
+                path=path,
+                number=number,
+            )
+        )
+    written_start = int(float(written_start))
+    composed = _compose(passage)
+    texts = [_compose(text) for text in texts]
+    where = {"path": path, "number": number, "question": question[:60]}
+    if half := HALF_A_CHARACTER.search("".join([question, passage, *texts])):
+        raise ValueError(
+            say(
+                "{path}, question {number} ({question!r}): it has {half!r}, which is half of a "
+                "character, such as a cut emoji. Replace that with a space.",
+                half=half[0],
+                **where,
+            )
+        )
+
     # The place was counted in the passage as it is now, or before a program decomposed it.
+    answer = texts[0]
     for start in (len(_compose(passage[:written_start])), written_start):
-        if texts[0].strip() and written_start >= 0 and composed.startswith(texts[0], start):
+        if answer.strip() and written_start >= 0 and composed.startswith(answer, start):
             return Question(_compose(question), composed, texts, start)
-    found = passage[written_start : written_start + len(texts[0])]
+    if not answer.strip() or answer not in composed:
+        raise ValueError(
+            say(
+                "{path}, question {number} ({question!r}): the answer {answer!r} is not in the "
+                "passage. Copy it from the passage, or delete the question.",
+                answer=answer[:60],
+                **where,
+            )
+        )
     raise ValueError(
         say(
-            "{path}, question {number} ({question!r}): the answer is {texts!r}, but at "
-            "answer_start {written_start} the passage has {found!r}. Correct one of them.",
-            path=path,
-            number=number,
-            question=question[:60],
-            texts=texts[0][:60],
+            "{path}, question {number} ({question!r}): the answer {answer!r} is not at "
+            "answer_start {written_start}. The passage first has it at {start}. Correct "
+            "answer_start.",
+            answer=answer[:60],
             written_start=written_start,
-            found=found[:60],
+            start=composed.index(answer),
+            **where,
         )
     )
 

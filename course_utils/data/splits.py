@@ -4,6 +4,7 @@ import random
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from statistics import median_low
 from typing import Any
 
 from course_utils.data.examples import Question, TaggedSentence
@@ -12,7 +13,6 @@ from course_utils.language import say
 Split = tuple[list[Any], list[Any]]  # training examples, held-out examples
 
 N_BANDS = 5  # scores are sorted into bands, which are then treated as classes
-FEW_TEXTS = 10
 
 
 def split_by_group(
@@ -45,8 +45,7 @@ def copy_key(example: Any) -> tuple[str, ...]:
 def split_examples(examples: Sequence[Any], held_out: float = 0.2, seed: int = 0) -> Split:
     """Hold out a share of each class, or of each band of scores. Copies stay on one side.
 
-    So do pairs with the same first text, and questions on the same passage, unless there are
-    fewer than ten different ones.
+    So do questions on the same passage, and pairs that share a text, in either position.
     """
     if not 0 < held_out < 1:
         raise ValueError(
@@ -55,8 +54,11 @@ def split_examples(examples: Sequence[Any], held_out: float = 0.2, seed: int = 0
 
     # 1. Find the groups that must stay together, and the classes in each.
     groups = _groups(examples)
-    if len(set(groups)) < 2:
+    if len({copy_key(example) for example in examples}) < 2:
         raise ValueError(say("A split needs two or more different texts."))
+    size_of = Counter(group for group, _ in set(zip(groups, map(copy_key, examples))))
+    if len(size_of) < 2:
+        raise _too_linked(examples, groups)
     classes_in: dict[Hashable, list[Hashable]] = {}
     for group, label in dict.fromkeys(zip(groups, _classes(examples, groups))):
         classes_in.setdefault(group, []).append(label)
@@ -65,27 +67,41 @@ def split_examples(examples: Sequence[Any], held_out: float = 0.2, seed: int = 0
         if n_groups < 2:
             raise ValueError(
                 say(
-                    "The class {label!r} has one text. It needs two or more to be split. Correct "
-                    "that label, delete its row, or add examples of it.",
+                    "The class {label!r} has one text, or all its pairs are linked by shared "
+                    "texts, so it cannot be on both sides of a split. Correct that label, delete "
+                    "its rows, or add examples of it with other texts.",
                     label=label,
                 )
             )
 
-    # 2. A group with several classes is drawn together with its rarest one.
+    # 2. A very large group is for training. The others then give a larger share, up to half.
+    n_wanted = held_out * size_of.total()
+    largest_drawn = max(n_wanted / 2, 3 * median_low(size_of.values()))
+    drawn = [group for group in classes_in if size_of[group] <= largest_drawn]
+    n_drawn = sum(size_of[group] for group in drawn)
+    share = max(held_out, min(0.5, held_out * (size_of.total() / n_drawn)))
+
+    # 3. A group with several classes is drawn together with its rarest one.
     groups_of: dict[Hashable, list[Hashable]] = {}
-    for group, labels in classes_in.items():
-        rarest = min(labels, key=lambda label: (n_groups_with[label], str(label)))
+    for group in drawn:
+        rarest = min(classes_in[group], key=lambda label: (n_groups_with[label], str(label)))
         groups_of.setdefault(rarest, []).append(group)
 
-    # 3. Choose a share of each class's groups, and leave at least one on each side.
+    # 4. Choose a share of each class's groups, and leave every class some to train on.
     rng = random.Random(seed)
     chosen: set[Hashable] = set()
     for candidates in groups_of.values():
-        count = max(1, round(held_out * len(candidates)))
+        count = max(1, round(share * len(candidates)))
         count = min(count, len(candidates) - 1)
-        chosen.update(rng.sample(candidates, count))
+        for group in rng.sample(candidates, count):
+            if all(n_groups_with[label] > 1 for label in classes_in[group]):
+                n_groups_with.subtract(classes_in[group])
+                chosen.add(group)
+    has_links = max(size_of.values()) > 1
+    if has_links and sum(size_of[group] for group in chosen) < n_wanted / 4:
+        raise _too_linked(examples, groups)
 
-    # 4. Send every example to the side of its group.
+    # 5. Send every example to the side of its group.
     train_examples = [example for example, group in zip(examples, groups) if group not in chosen]
     held_out_examples = [example for example, group in zip(examples, groups) if group in chosen]
     return train_examples, held_out_examples
@@ -96,13 +112,40 @@ def _folded(text: str) -> str:
 
 
 def _groups(examples: Sequence[Any]) -> list[Hashable]:
-    """For each example, a name for its group: its first text, or that of an earlier copy."""
-    keys = [copy_key(example) for example in examples]
-    first_texts = [_folded(texts_of(example)[0]) for example in examples]
-    if len(set(first_texts)) < FEW_TEXTS:
-        return list(keys)
-    group_of: dict[Hashable, Hashable] = {}
-    return [group_of.setdefault(key, text) for key, text in zip(keys, first_texts)]
+    """For each example, a name for its group. Pairs (a, b) and (b, c) link a, b and c in one."""
+    leader_of: dict[str, str] = {}  # each text leads to another of its group, and one to itself
+
+    def group_of(text: str) -> str:
+        while leader_of.setdefault(text, text) != text:
+            leader_of[text] = leader_of[leader_of[text]]  # this shortens the way for next time
+            text = leader_of[text]
+        return text
+
+    first_texts = []
+    for example in examples:
+        first, *others = map(_folded, texts_of(example))
+        first_texts.append(first)
+        # The same question about another passage is a new problem, so it links nothing.
+        if any(others) and not isinstance(example, Question):
+            leader_of[group_of(others[0])] = group_of(first)
+    return [group_of(text) for text in first_texts]
+
+
+def _too_linked(examples: Sequence[Any], groups: list[Hashable]) -> ValueError:
+    [(_, n_linked)] = Counter(groups).most_common(1)
+    texts = Counter(text for example in examples for text in set(texts_of(example)))
+    [(text, count)] = texts.most_common(1)
+    return ValueError(
+        say(
+            "These examples cannot be split without a text on both sides. Shared texts link "
+            "{n_linked:,} of the {n_examples:,}: for example, {text!r} is in {count:,}. Add "
+            "examples whose texts are all new.",
+            n_linked=n_linked,
+            n_examples=len(examples),
+            text=text[:60],
+            count=count,
+        )
+    )
 
 
 def _classes(examples: Sequence[Any], groups: list[Hashable]) -> list[Hashable]:

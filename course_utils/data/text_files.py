@@ -1,10 +1,12 @@
 """Opening a learner's own file."""
 
+import re
 from pathlib import Path
 
 from course_utils.language import say
 
 MAX_BYTES = 20_000_000
+HALF_A_CHARACTER = re.compile("[\\ud800-\\udfff]")  # JSON can hold one, and UTF-8 cannot
 
 
 def within_limit(path: str | Path, max_bytes: int = MAX_BYTES) -> Path:
@@ -41,7 +43,8 @@ def read_text(path: str | Path, encoding: str, max_bytes: int = MAX_BYTES) -> st
             say(
                 "{path} is not {encoding} text. Pass the encoding that it was saved in: "
                 'encoding="cp949" for Korean Windows, encoding="cp1252" for Western Windows, '
-                'or encoding="utf-16" for Excel\'s "Unicode Text".',
+                'encoding="utf-16" for Excel\'s "Unicode Text", or encoding="utf-8" for most '
+                "other files.",
                 path=path,
                 encoding=encoding,
             )

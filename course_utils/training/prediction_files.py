@@ -1,18 +1,18 @@
-"""A model's answers for a whole file, as a CSV that a spreadsheet opens properly."""
+"""A model's answers for a whole file, beside the rows that they are for."""
 
-import csv
-import io
 import warnings
 from pathlib import Path
 from typing import Any
 
 from course_utils.data import Example
-from course_utils.data.tables import Records, read_records
+from course_utils.data.tables import read_records
 from course_utils.data.tables.table import tidy
-from course_utils.files import write_atomically
+from course_utils.data.tables.writing import write_csv, write_workbook
+from course_utils.files import replacing
 from course_utils.language import say
-from course_utils.spreadsheets import BYTE_ORDER_MARK, as_cell
 from course_utils.training.sentence_tasks import Classifier, Regressor
+
+WRITERS = {".csv": write_csv, ".xlsx": write_workbook}
 
 
 def predict_file(
@@ -26,48 +26,34 @@ def predict_file(
     header: bool | None = None,
     quoted: bool | None = None,
     sheet: str | None = None,
+    overwrite: bool = False,
 ) -> int:
-    """Copy the rows of `source` to a CSV file, in order, each with its prediction.
+    """Copy the table in `source` to a .csv or .xlsx file, with a prediction beside each text.
 
     A classifier also gives its confidence. A row with a blank text is kept, with no prediction.
-    The other arguments are those of `read_examples`. Returns the number of rows.
+    An earlier destination moves to the folder `earlier-versions`, unless you `overwrite` it. The
+    other arguments are those of `read_examples`. Returns the number of rows under the header that
+    are not blank.
     """
     if not isinstance(task, Classifier | Regressor):
         raise TypeError(
             say("Pass a Classifier or a Regressor, not a {kind}.", kind=type(task).__name__)
         )
     destination = Path(destination).expanduser()
-    if destination.suffix.lower() != ".csv":
-        raise ValueError(
-            say(
-                "The predictions are written as CSV, so {destination} must end in .csv.",
-                destination=destination,
-            )
-        )
-    if destination.exists() and destination.samefile(Path(source).expanduser()):
-        raise ValueError(
-            say(
-                "The predictions would replace {source}. Choose another destination.", source=source
-            )
-        )
+    _check_destination(Path(source).expanduser(), destination)
 
     # 1. Read, and predict.
-    table = read_records(
+    records = read_records(
         source,
         encoding,
-        text_column=text_column,
-        label_column=None,
-        pair_column=pair_column,
+        {"text": text_column, "pair": _pair_column_for(task, pair_column)},
         header=header,
         quoted=quoted,
         sheet=sheet,
+        pairs_allowed=task.reads_pairs is not False,
     )
-    filled = [record for record in table.records if not record.is_blank]
-    if not filled:
-        raise ValueError(say("{path} has no texts below its header.", path=table.path))
-    inputs = [Example(record.text, "", record.pair) for record in filled]
-    new_names, answers = _answers(task, inputs)
-    answer_in = {record.row.number: answer for record, answer in zip(filled, answers)}
+    inputs = [Example(record.text, "", record.pair) for record in records.filled]
+    names, answers = _answers(task, inputs)
     n_cut = task.truncated(inputs)
     if n_cut:
         message = say(
@@ -77,44 +63,61 @@ def predict_file(
         )
         warnings.warn(message, stacklevel=2)
 
-    # 2. Write. Every text is quoted, because some countries' spreadsheets split at semicolons.
-    text = io.StringIO()
-    names = _column_names(table, new_names)
-    csv.writer(text).writerow([as_cell(name) for name in names])
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    n_copied = len(names) - len(new_names)
-    for record in table.records:
-        cells = [record.row.cell(place) for place in range(n_copied)]
-        cells += answer_in.get(record.row.number, [""] * len(new_names))
-        writer.writerow([as_cell(cell) for cell in cells])
+    # 2. Write.
+    names = [_unused_name(name, records.columns.names) for name in names]
+    added = {record.row.number: answer for record, answer in zip(records.filled, answers)}
+    write = WRITERS[destination.suffix.lower()]
     try:
-        write_atomically(destination, (BYTE_ORDER_MARK + text.getvalue()).encode())
+        with replacing(destination, overwrite=overwrite) as draft:
+            write(draft, records, names, added)
     except PermissionError as error:
         message = say(
             "{path} cannot be written. If it is open in Excel, close it first.", path=destination
         )
         raise PermissionError(message) from error
-    return len(table.records)
+    return len(inputs) + len(records.skipped.get("with a blank text", []))
+
+
+def _check_destination(source: Path, destination: Path) -> None:
+    if destination.suffix.lower() not in WRITERS:
+        raise ValueError(say("{destination} must end in .csv or .xlsx.", destination=destination))
+    if destination.exists() and source.exists() and destination.samefile(source):
+        raise ValueError(
+            say(
+                "The predictions would replace {source}. Choose another destination.", source=source
+            )
+        )
+
+
+def _pair_column_for(task: Classifier | Regressor, given: str | int | None) -> str | int | None:
+    """A model is given what it learned from. One that does not know leaves it to the file."""
+    if task.reads_pairs is True and given == "":
+        raise ValueError(
+            say("This model was trained on pairs, so it needs both texts. Leave out pair_column.")
+        )
+    if task.reads_pairs is False and given not in (None, ""):
+        raise ValueError(
+            say(
+                "This model was trained on single texts, so it cannot read a second one. Use a "
+                'model of pairs, or pass pair_column="" to read one text.'
+            )
+        )
+    return "pair" if task.reads_pairs and given is None else given
 
 
 def _answers(task: Classifier | Regressor, inputs: list[Example]) -> tuple[list[str], list[Any]]:
     """The names of the new columns, and their cells for each input."""
     if isinstance(task, Regressor):
-        return ["prediction"], [[float(f"{score:.5g}")] for score in task.predict(inputs)]
+        return ["prediction"], [[score] for score in task.predict(inputs)]
     confidences, choices = task.probabilities(inputs).max(dim=-1)  # each (inputs,)
     answers = []
     for confidence, choice in zip(confidences.tolist(), choices.tolist()):
-        answers.append([str(task.labels[choice]), round(confidence, 4)])
+        answers.append([str(task.labels[choice]), confidence])
     return ["prediction", "confidence"], answers
 
 
-def _column_names(table: Records, new_names: list[str]) -> list[str]:
-    role_at = {place: role for role, place in table.place_of.items()}
-    names = [
-        name or role_at.get(place, f"column {place}") for place, name in enumerate(table.names)
-    ]
-    for name in new_names:
-        while name in map(tidy, names):  # the file may hold an earlier model's predictions
-            name = f"new {name}"
-        names.append(name)
-    return names
+def _unused_name(name: str, names: list[str]) -> str:
+    """The file may hold an earlier model's predictions."""
+    while name in map(tidy, names):
+        name = f"new {name}"
+    return name

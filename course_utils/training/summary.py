@@ -55,11 +55,11 @@ class Summary:
         if reading.unused_columns:
             unused = ", ".join(reading.unused_columns[:20])
             details.append(say("Not used: {columns}.", columns=unused))
-        for name, spellings in list(reading.spellings.items())[:MAX_CLASSES_SHOWN]:
+        for name, spellings in reading.spellings.items():
             details.append(
                 say(
                     "The labels {spellings} were read as one class, {name!r}.",
-                    spellings=spellings[:10],
+                    spellings=spellings,
                     name=name,
                 )
             )

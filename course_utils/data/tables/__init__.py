@@ -1,22 +1,26 @@
 """A learner's own table, in any of the formats, as records with a text and perhaps a label."""
 
+import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from course_utils.data.tables.columns import Column, Wanted, find_columns
+from course_utils.data.tables.columns import Column, Columns, Wanted, find_columns
 from course_utils.data.tables.delimited import read_delimited
 from course_utils.data.tables.json_lines import read_json_lines
+from course_utils.data.tables.second_text import settle_second_text
 from course_utils.data.tables.table import Row, Table, Unreadable, tidy
 from course_utils.data.tables.workbook import read_workbook
-from course_utils.data.text_files import within_limit
+from course_utils.data.text_files import HALF_A_CHARACTER, within_limit
 from course_utils.language import say, say_count
 
 WORKBOOKS = (".xlsx", ".xlsm")
 JSON_FILES = (".jsonl", ".ndjson", ".json")
 OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers", ".cell")
+EXCEL_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC|FIELD|BLOCKED)!)")
+CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufffe\uffff]")
 
 
 class Record(NamedTuple):
@@ -25,64 +29,62 @@ class Record(NamedTuple):
     pair: str | None  # None if the table has no second text
     label: str
 
-    @property
-    def is_blank(self) -> bool:
-        return self.text == "" or self.pair == ""
-
 
 @dataclass
 class Records:
-    path: Path
-    records: list[Record]  # with the blank ones
-    names: list[str]  # of every column. They are "" in a table with no header
-    place_of: dict[str, int]  # of the "text", and of the "label" and the "pair" if there are any
-    delimiter: str
+    table: Table
+    columns: Columns
+    filled: list[Record]  # one or more, without those that have a blank text
     skipped: dict[str, list[int]]  # the numbers of the rows that are not examples, by reason
 
 
 def read_records(
     path: str | Path,
     encoding: str,
+    named: Mapping[str, Column | None],
     *,
-    text_column: Column,
-    label_column: Column | None,
-    pair_column: Column | None,
     header: bool | None,
     quoted: bool | None,
     sheet: str | None,
+    pairs_allowed: bool = True,
 ) -> Records:
-    """The arguments are those of `read_examples`. `label_column` is None to read no labels."""
+    """`named` has the column of the "text", of the "pair", and of the "label" if one is needed.
+
+    They and the next three arguments are as in `read_examples`.
+    """
     # 1. Read the cells, and find the columns.
-    named = {"text": text_column, "label": label_column, "pair": pair_column}
     wanted = {role: column for role, column in named.items() if column is not None and column != ""}
     if "text" not in wanted:
         raise ValueError(say("text_column must be the name of a column, or its place."))
     table = _read_table(within_limit(path), encoding, wanted, quoted, sheet)
     columns = find_columns(table, wanted, header)
-    place_of = columns.place_of
-    has_pairs = "pair" in place_of and any(row.cell(place_of["pair"]) for row in columns.below)
-    if pair_column == "" or (pair_column is None and not has_pairs):
-        place_of.pop("pair", None)
+    if named["pair"] is None:
+        settle_second_text(table, columns, pairs_allowed)
 
     # 2. Take the wanted cells of each row.
-    header_cells = [tidy(name) for name in columns.names]
+    names = [tidy(name) for name in columns.names]
     # A row that equals a header of one word may well be a text.
-    can_repeat = len([name for name in header_cells if name]) > 1
-    records = []
-    repeated_headers = []
+    can_repeat = len([name for name in names if name]) > 1
+    filled, blank, repeated_headers = [], [], []
     for row in columns.below:
-        if can_repeat and all(tidy(row.cell(i)) == name for i, name in enumerate(header_cells)):
+        if can_repeat and all(tidy(row.cell(i)) == name for i, name in enumerate(names)):
             repeated_headers.append(row.number)
             continue
-        _check_row(table, row, place_of, len(columns.names))
-        cells = {role: row.cell(place) for role, place in place_of.items()}
-        records.append(Record(row, cells["text"], cells.get("pair"), cells.get("label", "")))
+        _check_row(table, columns, row)
+        cells = {role: row.cell(place) for role, place in columns.place_of.items()}
+        if cells["text"] == "" or cells.get("pair") == "":
+            blank.append(row.number)
+        else:
+            filled.append(Record(row, cells["text"], cells.get("pair"), cells.get("label", "")))
+    if not filled:
+        raise ValueError(
+            say("{path} has no examples: a text is blank in every row.", path=table.path)
+            if blank
+            else say("{path} has no examples below its header.", path=table.path)
+        )
 
     # 3. Say what was left out.
-    skipped = {
-        "above the table": [row.number for row in columns.above],
-        "with a blank text": [record.row.number for record in records if record.is_blank],
-    }
+    skipped = {"above the table": [row.number for row in columns.above], "with a blank text": blank}
     for reason, numbers in skipped.items():
         if numbers:
             rows = counted_rows(numbers, reason)
@@ -90,7 +92,7 @@ def read_records(
             warnings.warn(message, stacklevel=3)
     skipped["repeating the header"] = repeated_headers
     skipped = {reason: numbers for reason, numbers in skipped.items() if numbers}
-    return Records(table.path, records, columns.names, place_of, table.delimiter, skipped)
+    return Records(table, columns, filled, skipped)
 
 
 def counted_rows(numbers: Sequence[int], reason: str) -> str:
@@ -129,31 +131,43 @@ def _read_table(
         return read_workbook(path, sheet)
     if suffix in JSON_FILES:
         return read_json_lines(path, encoding)
-    names = [tidy(column) for column in wanted.values() if isinstance(column, str)]
-    return read_delimited(path, encoding, names, quoted, labelled="label" in wanted)
+    return read_delimited(path, encoding, wanted, quoted)
 
 
-def _check_row(table: Table, row: Row, place_of: dict[str, int], width: int) -> None:
+def _check_row(table: Table, columns: Columns, row: Row) -> None:
     # In a workbook, a note to the right of the table cannot have moved the other cells.
-    if table.delimiter and any(row.cells[width:]):
+    if table.delimiter and any(row.cells[len(columns.names) :]):
         raise ValueError(
             say(
                 "{path}, row {number}: more cells than the table has columns. Put double quotes "
-                "around a text that contains {delimiter!r}.",
+                "around a text that contains {delimiter!r}, or add the missing column to the "
+                "header.",
                 path=table.path,
                 number=row.number,
                 delimiter=table.delimiter,
             )
         )
-    for role, place in place_of.items():
-        cell = row.cell(place)
-        if isinstance(cell, Unreadable):
+    for role, place in columns.place_of.items():
+        problem = _problem_of(row.cell(place), role)
+        if problem:
             raise ValueError(
                 say(
-                    "{path}, row {number}: the {role} {problem}.",
+                    "{path}, row {number}: the cell {cell!r} cannot be used. {problem}",
                     path=table.path,
                     number=row.number,
-                    role=role,
-                    problem=cell.problem,
+                    cell=row.cell(place)[:60],
+                    problem=problem,
                 )
             )
+
+
+def _problem_of(cell: str, role: str) -> str:
+    if isinstance(cell, Unreadable):
+        return cell.problem
+    if EXCEL_ERROR.fullmatch(cell):
+        return say("It is an error of Excel. Correct it, or delete the row.")
+    if HALF_A_CHARACTER.search(cell):
+        return say("It has half of a character, such as a cut emoji. Delete that half.")
+    if role == "label" and CONTROL_CHARACTER.search(cell):
+        return say("It is a label with an invisible control character. Type it again.")
+    return ""

@@ -6,13 +6,12 @@ second kind as the first would join rows together, so this file tells the two ap
 """
 
 import csv
-import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from course_utils.data.tables.table import HEADER_WITHIN, Row, Table, clean_cell, is_number, tidy
+from course_utils.data.tables.table import HEADER_WITHIN, Row, Table, is_number, tidy
 from course_utils.data.text_files import read_text
 from course_utils.language import say
 
@@ -28,15 +27,17 @@ class _Record(NamedTuple):
 
 
 def read_delimited(
-    path: Path, encoding: str, wanted: Sequence[str], quoted: bool | None, labelled: bool
+    path: Path, encoding: str, wanted: Mapping[str, str | int], quoted: bool | None
 ) -> Table:
-    """`wanted` has the column names to look for. `quoted` is None to decide from the file."""
-    lines = read_text(path, encoding).split("\n")
-    delimiter = _delimiter_of_header(lines, wanted)
-    if delimiter is None:
-        may_be_a_list = path.suffix.lower() in (".txt", ".tsv") and not labelled
-        delimiter = _delimiter_of_rows(lines, TAB if may_be_a_list else DELIMITERS)
+    """`wanted` has the columns to look for, by role. `quoted` is None to decide from the file."""
+    lines = read_text(path, encoding).removesuffix("\n").split("\n")
+    sample = [line[:10_000] for line in lines[:200] if line.strip()]
+    one_text = list(wanted) == ["text"] and wanted["text"] in ("text", 0)
+    if path.suffix.lower() == ".txt" and one_text and not quoted and not _has_columns(sample):
+        rows = [Row(number, [line]) for number, line in enumerate(lines, start=1)]
+        return Table(path, rows, is_list=True)
 
+    delimiter = _delimiter_of_header(sample, wanted) or _delimiter_of_rows(sample, one_text)
     if quoted is False:
         records = [_Record(i, 1, line.split(delimiter), True) for i, line in enumerate(lines)]
     else:
@@ -45,41 +46,47 @@ def read_delimited(
         _refuse_joined_rows(path, lines, records, delimiter)
         if delimiter == TAB and any(record.as_written for record in records):
             records = [_with_plain_quotes(record, lines) for record in records]
-
-    rows = []
-    for record in records:
-        cells = [clean_cell(cell) for cell in record.cells]
-        if any(cells):
-            rows.append(Row(record.first + 1, cells))
-    return Table(path, rows, delimiter)
+    return Table(path, [Row(record.first + 1, record.cells) for record in records], delimiter)
 
 
-def _split_line(line: str, delimiter: str) -> list[str]:
-    [cells] = csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True)
-    return cells
+def _has_columns(sample: list[str]) -> bool:
+    """Whether a .txt file is a table: its lines have tabs, or it has a header such as id,text."""
+    for delimiter in DELIMITERS:
+        names = [cell.lower().strip('"') for line in sample[:1] for cell in line.split(delimiter)]
+        has_header = len(names) > 1 and "text" in names
+        if (has_header or delimiter == TAB) and _divides(sample, delimiter):
+            return True
+    return False
 
 
-def _delimiter_of_header(lines: list[str], wanted: Sequence[str]) -> str | None:
+def _divides(sample: list[str], delimiter: str) -> bool:
+    """Whether it divides most rows. A title can stand above them."""
+    rows = list(csv.reader((line[:500] for line in sample), delimiter=delimiter))
+    divided = [cells for cells in rows if len(cells) > 1]
+    return len(divided) > 0.7 * len(rows)
+
+
+def _delimiter_of_header(sample: list[str], wanted: Mapping[str, str | int]) -> str | None:
     """The delimiter of the first line with the most wanted names. None if no line has any."""
+    names = {tidy(column) for column in wanted.values() if isinstance(column, str)}
     best, most_found = None, 0
-    for line in lines[:HEADER_WITHIN]:
+    for line in sample[:HEADER_WITHIN]:
         for delimiter in DELIMITERS:
-            names = {tidy(cell) for cell in _split_line(line, delimiter)}
-            n_found = len(names & set(wanted))
+            [cells] = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+            n_found = len(names & {tidy(cell) for cell in cells})
             if n_found > most_found:
                 best, most_found = delimiter, n_found
     return best
 
 
-def _delimiter_of_rows(lines: list[str], choices: str) -> str:
-    """The first choice that nearly every line has. A single column counts as tab-separated."""
-    sample = [line for line in lines[:200] if line.strip()]
-    for delimiter in choices:
-        # A title can stand above the rows, and a quoted cell can take several lines.
-        reader = csv.reader((line[:500] for line in sample), delimiter=delimiter)
-        widths = [len(cells) for cells in reader]
-        n_divided = len([width for width in widths if width > 1])
-        if n_divided > 0.7 * len(widths):
+def _delimiter_of_rows(sample: list[str], one_text: bool) -> str:
+    """A single column counts as tab-separated."""
+    for delimiter in DELIMITERS:
+        lines = sample
+        if one_text and sample and delimiter not in sample[0]:
+            # Under a first line of one cell, a comma before a space is part of a sentence.
+            lines = [line.replace(f"{delimiter} ", " ") for line in sample]
+        if _divides(lines, delimiter):
             return delimiter
     return TAB
 
@@ -88,37 +95,34 @@ def _records(
     path: Path, lines: list[str], delimiter: str, always_quoted: bool
 ) -> Iterator[_Record]:
     """Each row, read as a spreadsheet's if it can be one, and otherwise as it is written."""
-    has_tabs = any(TAB in line for line in lines[:200])
-    is_plain_list = delimiter == TAB and not has_tabs and path.suffix.lower() != ".csv"
     first = 0
+    searched = 0  # no cell of several lines starts before this line, so none is looked for again
     while first < len(lines):
-        following = (lines[i] + "\n" for i in range(first, len(lines)))
-        reader = csv.reader(following, delimiter=delimiter, skipinitialspace=True, strict=True)
-        as_written = _Record(first, 1, lines[first].split(delimiter), True)
-        try:
-            cells = next(reader)
-            record = _Record(first, reader.line_num, cells, False)
-        except csv.Error as error:
-            if always_quoted or not _may_be_as_written(as_written.cells, delimiter):
-                raise _quoting_error(path, first + 1, error) from error
-            record = as_written
-
-        if record.n_lines > 1 and not always_quoted and delimiter == TAB:
-            if is_plain_list:
-                warnings.warn(
-                    say(
-                        "{path}, rows {first} to {last}: each was read as one text. If the "
-                        "quotes there join them into one, pass quoted=True.",
-                        path=path,
-                        first=first + 1,
-                        last=first + record.n_lines,
-                    ),
-                    stacklevel=2,
-                )
-            if is_plain_list or _are_whole_rows(lines[first : first + record.n_lines]):
-                record = as_written
+        record = _Record(first, 1, lines[first].split(delimiter), '"' in lines[first])
+        if record.as_written:
+            end = first + 1 if first < searched else len(lines)
+            following = (lines[i] + "\n" for i in range(first, end))
+            reader = csv.reader(following, delimiter=delimiter, skipinitialspace=True, strict=True)
+            try:
+                cells = next(reader)
+            except csv.Error as error:
+                if always_quoted or not _may_be_as_written(record.cells, delimiter):
+                    raise _quoting_error(path, first + 1, error) from error
+            else:
+                own_lines = lines[first : first + reader.line_num]
+                if always_quoted or delimiter != TAB or not _are_whole_rows(own_lines):
+                    cells = _with_spaces(cells, own_lines, delimiter)
+                    record = _Record(first, len(own_lines), cells, False)
+            searched = max(searched, first + reader.line_num - 1)
         yield record
         first += record.n_lines
+
+
+def _with_spaces(cells: list[str], lines: list[str], delimiter: str) -> list[str]:
+    """The cells with the spaces at their start, unless a space stands before an opening quote."""
+    spaced = next(csv.reader((line + "\n" for line in lines), delimiter=delimiter))
+    is_same = [cell.strip() for cell in spaced] == [cell.strip() for cell in cells]
+    return spaced if is_same else cells
 
 
 def _may_be_as_written(cells: list[str], delimiter: str) -> bool:
@@ -131,7 +135,7 @@ def _may_be_as_written(cells: list[str], delimiter: str) -> bool:
 def _are_whole_rows(lines: list[str]) -> bool:
     """Whether each line has as many tabs as the others. The lines of one quoted cell do not."""
     n_tabs = {line.count(TAB) for line in lines if line.strip()}
-    return len(n_tabs) == 1 and n_tabs != {0}
+    return len(lines) > 1 and len(n_tabs) == 1 and n_tabs != {0}
 
 
 def _with_plain_quotes(record: _Record, lines: list[str]) -> _Record:

@@ -2,19 +2,23 @@
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from course_utils.data.tables.table import (
-    MAX_CELLS,
-    Row,
-    Table,
-    Unreadable,
-    clean_cell,
-    too_many_cells,
-)
+from course_utils.data.tables.table import MAX_CELLS, Row, Table, Unreadable, too_many_cells
 from course_utils.data.text_files import MAX_BYTES, read_text
 from course_utils.language import say
+
+MAX_DEPTH = 10  # of nested objects. A deeper one is a single cell
+SEVERAL_VALUES = say("It has several values, and it must be one text or number.")
+
+
+class _Number(float):
+    """It remembers how it was written, because the label 1.10 is not the label 1.1."""
+
+    def __init__(self, written: str) -> None:
+        self.written = written
 
 
 def read_json_values(
@@ -22,7 +26,7 @@ def read_json_values(
 ) -> list[tuple[int, Any]]:
     """Each value in the file, with the line on which it starts."""
     text = read_text(path, encoding, max_bytes)
-    decoder = json.JSONDecoder()
+    decoder = json.JSONDecoder(parse_float=_Number)
     next_value = re.compile(r"\S")
     values = []
     line = 1
@@ -47,17 +51,19 @@ def read_json_values(
 
 def read_json_lines(path: Path, encoding: str) -> Table:
     values = read_json_values(path, encoding)
-    if len(values) == 1 and isinstance(values[0][1], list):
-        [(_, items)] = values
-        values = list(enumerate(items, start=1))
+    if len(values) == 1:
+        values = list(enumerate(_rows_in(path, values[0][1]), start=1))
+    if not any(isinstance(value, dict) for _, value in values):
+        is_list = not any(isinstance(value, list) for _, value in values)
+        rows = []
+        for number, value in values:
+            items = value if isinstance(value, list) else [value]
+            rows.append(Row(number, [_text_of(item) for item in items]))
+        return Table(path, rows, is_list=is_list)
 
-    # The columns are the keys of all the objects, in the order in which they first appear.
-    has_objects = any(isinstance(value, dict) for _, value in values)
-    names: dict[str, None] = {}
+    objects = []
     for number, value in values:
-        if isinstance(value, dict):
-            names.update(dict.fromkeys(value))
-        elif has_objects:
+        if not isinstance(value, dict):
             raise ValueError(
                 say(
                     "{path}, row {number}: the other rows are objects, and this is not.",
@@ -65,36 +71,56 @@ def read_json_lines(path: Path, encoding: str) -> Table:
                     number=number,
                 )
             )
-    if "data" in names and len(values) == 1:
+        objects.append((number, dict(_flattened(value))))
+
+    # The columns are the keys of all the objects, in the order in which they first appear.
+    columns = dict.fromkeys(keys for _, fields in objects for keys in fields)
+    if len(columns) * len(objects) > MAX_CELLS:
+        raise too_many_cells(path)
+    rows = [
+        Row(number, [_text_of(fields.get(keys)) for keys in columns]) for number, fields in objects
+    ]
+    return Table(path, rows, names=[".".join(keys) for keys in columns])
+
+
+def _rows_in(path: Path, value: Any) -> list[Any]:
+    """The rows of a file that is one value: a list of them, or an object around that list."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    if isinstance(value.get("data"), list):
+        return value["data"]
+    if not all(isinstance(inner, list | dict) for inner in value.values()):
+        return [value]
+    lists = [inner for inner in value.values() if isinstance(inner, list)]
+    if len(lists) != 1:
         raise ValueError(
             say(
-                "{path} is one object, not rows. For SQuAD's format, use read_questions.", path=path
+                "{path} is one object, with the keys {keys}. It must have one object for each "
+                "example: one on each line, or all in one list.",
+                path=path,
+                keys=list(value)[:12],
             )
         )
-    if len(names) * len(values) > MAX_CELLS:
-        raise too_many_cells(path)
+    return lists[0]
 
-    rows = []
-    for number, value in values:
-        if isinstance(value, dict):
-            value = [value.get(name) for name in names]
-        elif not isinstance(value, list):
-            value = [value]
-        cells = [_text_of(item) for item in value]
-        if any(cells):
-            rows.append(Row(number, cells))
-    return Table(path, rows, names=list(names) if has_objects else None)
+
+def _flattened(
+    fields: dict[str, Any], outer: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Each value with the keys that lead to it, such as ("labels", "label")."""
+    for key, value in fields.items():
+        if isinstance(value, dict) and value and len(outer) < MAX_DEPTH:
+            yield from _flattened(value, (*outer, key))
+        else:
+            yield (*outer, key), value
 
 
 def _text_of(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, _Number):
+        return value.written
     if value is None or value != value:  # only NaN differs from itself
         return ""
-    if isinstance(value, list | dict):
-        shown = json.dumps(value, ensure_ascii=False)
-        return Unreadable(
-            shown,
-            say("has several values, {shown}. It must be one text or number", shown=shown[:60]),
-        )
-    if re.search("[\ud800-\udfff]", str(value)):
-        return Unreadable(json.dumps(value), say("has half of a character, such as a cut emoji"))
-    return clean_cell(str(value))
+    written = json.dumps(value, ensure_ascii=False)
+    return Unreadable(written, SEVERAL_VALUES) if isinstance(value, list | dict) else written

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -14,6 +15,7 @@ HEADER_WITHIN = 20  # rows: a title and notes may stand above the header
 MAX_CELLS = 5_000_000
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_WORD = re.compile(r"[\u3040-\u9fff]{2}|(?<!\S)[^\W\d_]")  # Chinese and Japanese have no spaces
 
 
 class Unreadable(str):
@@ -38,13 +40,23 @@ class Row(NamedTuple):
 @dataclass
 class Table:
     path: Path
-    rows: list[Row]  # without the blank ones
+    written: list[Row]  # every row and cell as it is in the file
     delimiter: str = ""  # of a text file
+    sheet: str = ""  # of a workbook
     names: list[str] | None = None  # of the columns, if they are not in a row, as in JSON
+    is_list: bool = False  # its format is one text after another, so it needs no header
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """The rows that are not blank, with clean cells."""
+        rows = (Row(number, [clean_cell(cell) for cell in cells]) for number, cells in self.written)
+        return [row for row in rows if any(row.cells)]
 
 
 def clean_cell(text: str) -> str:
     """A Hangul syllable or an accented letter can be stored in two ways. NFC chooses one."""
+    if isinstance(text, Unreadable):
+        return text
     return unicodedata.normalize("NFC", text).replace("\r\n", "\n").strip()
 
 
@@ -60,6 +72,19 @@ def tidy(name: str) -> str:
 def is_number(text: str) -> bool:
     """Whether it is a number, with a decimal point or a decimal comma."""
     return _NUMBER.fullmatch(text) is not None
+
+
+def mostly_different(cells: Sequence[str]) -> bool:
+    """Texts and ids are. Classes repeat."""
+    return len(set(cells)) > len(cells) / 2
+
+
+def mostly_sentences(cells: Sequence[str]) -> bool:
+    """Whether most cells have three words or more. A few short phrases that repeat do not count."""
+    n_words = [len(_WORD.findall(cell[:200])) for cell in cells]
+    n_different = len(set(cells))
+    shortest = 3 if n_different > len(cells) / 4 else 8  # pairs may share a few long passages
+    return len([n for n in n_words if n >= shortest]) > len(cells) / 2
 
 
 def usual_width(rows: Sequence[Row]) -> int:

@@ -1,6 +1,7 @@
 """Excel's .xlsx files, through openpyxl."""
 
 import datetime
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -8,20 +9,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from course_utils.data.tables.table import (
-    MAX_CELLS,
-    Row,
-    Table,
-    Unreadable,
-    clean_cell,
-    too_many_cells,
-)
+from course_utils.data.tables.table import MAX_CELLS, Row, Table, Unreadable, too_many_cells
 from course_utils.language import say
 
 MAX_UNPACKED_BYTES = 100_000_000
-FORMULA, ERROR, TEXT_RESULT = "f", "e", "str"  # openpyxl's names for kinds of cell
-NO_RESULT = say("is a formula with no saved result. Open the file in Excel, and save it")
-EMPTY_RESULT = Unreadable("", say("is empty"))  # of a formula that gives "", which is a result
+FORMULA, TEXT_RESULT = "f", "str"  # openpyxl's names for kinds of cell
+NO_RESULT = say("It is a formula with no saved result. Open the file in Excel, and save it.")
+EMPTY_RESULT = Unreadable("", "")  # of a formula that gives "", which is a result
 
 
 def read_workbook(path: Path, sheet: str | None) -> Table:
@@ -30,9 +24,10 @@ def read_workbook(path: Path, sheet: str | None) -> Table:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # of styles, which we do not read
             _check_unpacked_size(path)
-            rows = _read_rows(path, sheet, results=False)
+            sheet, rows = _read_rows(path, sheet, results=False)
             if any(_is_formula(cell) for row in rows for cell in row.cells):
-                rows = _with_results(rows, _read_rows(path, sheet, results=True))
+                _, result_rows = _read_rows(path, sheet, results=True)
+                rows = _with_results(rows, result_rows)
     except (zipfile.BadZipFile, KeyError, SyntaxError) as error:  # the last is broken XML
         raise ValueError(
             say(
@@ -42,7 +37,7 @@ def read_workbook(path: Path, sheet: str | None) -> Table:
                 error=error,
             )
         ) from error
-    return Table(path, [row for row in rows if any(row.cells)])
+    return Table(path, rows, sheet=sheet)
 
 
 def _check_unpacked_size(path: Path) -> None:
@@ -61,40 +56,33 @@ def _check_unpacked_size(path: Path) -> None:
         )
 
 
-def _read_rows(path: Path, sheet: str | None, results: bool) -> list[Row]:
+def _read_rows(path: Path, name: str | None, results: bool) -> tuple[str, list[Row]]:
     import openpyxl  # here, because it is slow to import
 
     with closing(openpyxl.load_workbook(path, read_only=True, data_only=results)) as workbook:
-        return list(_rows_of(path, _choose_sheet(path, workbook, sheet)))
+        sheet = _choose_sheet(path, workbook, name)
+        return sheet.title, list(_rows_of(path, sheet))
 
 
 def _choose_sheet(path: Path, workbook: Any, name: str | None) -> Any:
-    sheets = {sheet.title: sheet for sheet in workbook.worksheets}
-    if name is not None:
-        if name not in sheets:
-            raise ValueError(
-                say(
-                    "{path} has no sheet {name!r}. Its sheets are {sheets}.",
-                    path=path,
-                    name=name,
-                    sheets=list(sheets),
-                )
-            )
-        return sheets[name]
-    filled = [title for title, sheet in sheets.items() if any(_rows_of(path, sheet))]
-    if len(filled) > 1:
-        raise ValueError(
-            say(
-                "{path} has data in several sheets, {filled}. Choose one, for example with "
-                'sheet="{first}".',
-                path=path,
-                filled=filled,
-                first=filled[0],
-            )
-        )
+    filled = {}
+    for sheet in workbook.worksheets:
+        if any(any(row.cells) for row in _rows_of(path, sheet)):
+            filled[sheet.title] = sheet
     if not filled:
         raise ValueError(say("{path} is empty.", path=path))
-    return sheets[filled[0]]
+    if name is None and len(filled) == 1:
+        [name] = filled
+    if name not in filled:
+        raise ValueError(
+            say(
+                "The sheets of {path} that have data are {sheets}. Pass the name of the one to "
+                "read as sheet=.",
+                path=path,
+                sheets=list(filled),
+            )
+        )
+    return filled[name]
 
 
 def _rows_of(path: Path, sheet: Any) -> Iterator[Row]:
@@ -104,8 +92,7 @@ def _rows_of(path: Path, sheet: Any) -> Iterator[Row]:
         n_cells += max(1, len(cells))
         if n_cells > MAX_CELLS:
             raise too_many_cells(path)
-        if any(cell.value is not None or cell.data_type == TEXT_RESULT for cell in cells):
-            yield Row(number, [_text_of(cell) for cell in cells])
+        yield Row(number, [_text_of(cell) for cell in cells])
 
 
 def _text_of(cell: Any) -> str:
@@ -114,19 +101,17 @@ def _text_of(cell: Any) -> str:
     value = cell.value
     if cell.data_type == FORMULA:
         return Unreadable(str(value), NO_RESULT)
-    if cell.data_type == ERROR:
-        return Unreadable(
-            str(value), say("is Excel's error {value}. Correct the cell", value=value)
-        )
     if value is None:
         return EMPTY_RESULT if cell.data_type == TEXT_RESULT else ""
     if isinstance(value, bool):
         return str(value).upper()
+    if isinstance(value, int) and re.fullmatch("00+", cell.number_format):
+        return str(value).zfill(len(cell.number_format))  # an id that is shown as 007
     if isinstance(value, float):
         return f"{value:.15g}"  # the digits that Excel itself keeps
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
-    return clean_cell(unescape(str(value)))
+    return unescape(str(value))
 
 
 def _is_formula(cell: str) -> bool:
