@@ -9,7 +9,7 @@ import transformers
 from tokenizers import AddedToken
 
 from course_utils import SetupError
-from course_utils.models import load_bert, load_gpt2
+from course_utils.models import load_bert, load_gpt2, load_llama
 from course_utils.training import Classifier, load_model, save_model
 from tests.small_checkpoints import (
     PIECES,
@@ -18,6 +18,7 @@ from tests.small_checkpoints import (
     small_bert,
     small_bpe,
     small_gpt2,
+    small_llama,
     write_vocab,
 )
 
@@ -27,6 +28,7 @@ TEXTS = ["The Café 나는 學校.", "COVID covids covid19 <e>a <E> New York", "
 def assert_agrees_even_after_saving(folder):
     theirs = transformers.AutoTokenizer.from_pretrained(folder)
     classifier = Classifier.new(["x", "y"], folder)
+    _, classifier.tokenizer = load_bert(folder)
     save_model(classifier, folder / "saved.safetensors")
     for ours in (classifier.tokenizer, load_model(folder / "saved.safetensors").tokenizer):
         assert len(ours) == len(theirs)
@@ -45,6 +47,7 @@ def assert_agrees_even_after_saving(folder):
         {"tokenize_chinese_chars": False},
         {"additional_special_tokens": ["<e>"]},
         {"bos_token": "<e>"},
+        {"split_special_tokens": True},
     ],
 )
 def test_berts_settings(tmp_path, settings, resaved):
@@ -116,7 +119,6 @@ def test_tokenizer_json_supplies_the_settings_that_are_given_nowhere_else(tmp_pa
         ("do_basic_tokenize", False),
         ("never_split", ["a.b"]),
         ("truncation_side", "left"),
-        ("split_special_tokens", True),
         ("cls_token", "<s>"),
     ],
 )
@@ -144,6 +146,37 @@ def test_a_step_of_tokenizer_json_that_we_do_not_have_is_named(tmp_path, step, v
     backend.save(str(tmp_path / "tokenizer.json"))
     with pytest.raises(ValueError, match=cause):
         load_bert(tmp_path)
+
+
+def test_splitting_other_special_tokens_than_berts_five_is_refused(tmp_path):
+    small_bert(tmp_path / "bert", vocab_size=len(PIECES) + 1)
+    small_gpt2(tmp_path / "gpt2")
+    for name, load in (("bert", load_bert), ("gpt2", load_gpt2)):
+        path = tmp_path / name / "tokenizer_config.json"
+        edit_json(path, split_special_tokens=True, bos_token="<e>")
+        with pytest.raises(ValueError, match="split_special_tokens = True"):
+            load(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda stored: stored.pop("model"),
+        lambda stored: stored["model"]["merges"].append(["no", "piece"]),
+        lambda stored: stored["added_tokens"][0].pop("content"),
+        lambda stored: stored.update(pre_tokenizer="ByteLevel"),
+        lambda stored: stored.update(decoder={}),
+    ],
+)
+@pytest.mark.parametrize("make, load", [(small_gpt2, load_gpt2), (small_llama, load_llama)])
+def test_a_tokenizer_json_that_is_json_but_no_tokeniser_is_named(tmp_path, make, load, damage):
+    make(tmp_path)
+    edit_json(tmp_path / "tokenizer_config.json", tokenizer_class="LlamaTokenizer")
+    stored = json.loads((tmp_path / "tokenizer.json").read_bytes())
+    damage(stored)
+    (tmp_path / "tokenizer.json").write_text(json.dumps(stored))
+    with pytest.raises(SetupError, match="tokenizer.json is damaged"):
+        load(tmp_path)
 
 
 def test_a_vocabulary_that_was_cut_at_any_byte_is_named(tmp_path):

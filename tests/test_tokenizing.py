@@ -113,7 +113,7 @@ def small_json(kind):
 
 def assert_runs_alike(library, but=""):
     ours = Pipeline(json.loads(library.to_str()))
-    again = tokenizers.Tokenizer.from_str(ours.to_json())
+    again = tokenizers.Tokenizer.from_str(json.dumps(ours.description))
     for text in hard_texts(150, PARTS + DECOMPOSED):
         encoding = ours.frame.around(ours.tokens(text))
         assert_same(encoding, library.encode(text), text, but)
@@ -250,6 +250,16 @@ def test_the_translator_learns_the_librarys_vocabulary_and_opens_one_that_it_sav
             ids = library.encode(text).ids
             assert ours.encode(text) == ids
             assert ours.decode([1, *ids, 2, 0]) == library.decode(ids)
+
+
+@pytest.mark.parametrize("name", [BERT_TINY, MINILM_MULTILINGUAL])
+def test_a_tokeniser_for_plain_text_finds_no_special_token(name):
+    tokenizer = ours_for(name)
+    text = "a [SEP] [mask] [PAD] [CLS] [UNK] <s>b</s> ＜s＞ <pad> <mask> <unk>"
+    encoding = tokenizer.for_plain_text().encode(text)
+    assert not set(encoding.ids[1:-1]) & set(tokenizer.special_ids)
+    assert set("".join(text[start:end] for start, end in encoding.offsets)) | {" "} == set(text)
+    assert tokenizer.sep_id in tokenizer.encode(text).ids[1:-1]
 
 
 def test_a_marker_in_a_sentence_is_text_for_the_translator():

@@ -1,7 +1,9 @@
 """What every tokeniser of a BERT does, however it chooses its pieces."""
 
+import copy
+import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import regex
 import torch
@@ -36,9 +38,16 @@ class EncoderTokenizer:
     sep_id: int
     mask_id: int
     _pipeline: Pipeline
+    split_special_tokens = False  # True in the copy that `for_plain_text` makes
 
     def __len__(self) -> int:
         return len(self.vocab)
+
+    def for_plain_text(self) -> Self:
+        """A copy that reads [SEP], [MASK] and the other three in a text as ordinary characters."""
+        plain = copy.copy(self)
+        plain.split_special_tokens = True
+        return plain
 
     def encode(self, text: str, pair: str | None = None, max_length: int | None = None) -> Encoding:
         """[CLS] text [SEP], or [CLS] text [SEP] pair [SEP]. See `.ids`, `.tokens`, `.offsets`.
@@ -55,7 +64,8 @@ class EncoderTokenizer:
         return frame.around(*texts)
 
     def _tokens(self, text: str) -> list[Token]:
-        tokens = self._pipeline.tokens(text)
+        plain = self.labels(self.special_ids) if self.split_special_tokens else []
+        tokens = self._pipeline.tokens(text, plain)
         return _with_whole_letters(tokens, text) if _CONTINUES_A_LETTER.search(text) else tokens
 
     def batch(self, texts: Sequence[str | tuple[str, str]]) -> BertInput:
@@ -93,7 +103,13 @@ class EncoderTokenizer:
 
     def to_json(self) -> str:
         """The whole tokeniser, as the contents of a tokenizer.json."""
-        return self._pipeline.to_json()
+        description = self._pipeline.description
+        if self.split_special_tokens:
+            # With this setting, `transformers` splits every special token. We split only five.
+            added = description["added_tokens"]
+            marked = [entry | {"special": entry["id"] in self.special_ids} for entry in added]
+            description = description | {"added_tokens": marked}
+        return json.dumps(description, ensure_ascii=False)
 
     def is_special(self, ids: Tensor) -> Tensor:
         return torch.isin(ids, torch.tensor(self.special_ids, device=ids.device))

@@ -92,5 +92,6 @@ class WordPieceTokenizer(EncoderTokenizer):
         }
 
     def _tokens(self, text: str) -> list[Token]:
-        text = re.sub(r"\[mask\]", "[MASK]", text, flags=re.IGNORECASE | re.ASCII)
+        if not self.split_special_tokens:
+            text = re.sub(r"\[mask\]", "[MASK]", text, flags=re.IGNORECASE | re.ASCII)
         return super()._tokens(text)

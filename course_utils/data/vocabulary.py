@@ -129,7 +129,7 @@ def describe_vocabulary(vocabulary: Vocabulary) -> dict[str, Any]:
     """The vocabulary as plain values, from which `rebuild_vocabulary` makes it again."""
     if isinstance(vocabulary, WordVocabulary):
         return {"words": vocabulary.words[len(MARKERS) :]}
-    return {"tokenizer_json": vocabulary._pipeline.to_json()}
+    return {"tokenizer_json": json.dumps(vocabulary._pipeline.description, ensure_ascii=False)}
 
 
 def rebuild_vocabulary(description: Mapping[str, Any]) -> Vocabulary:

@@ -58,6 +58,7 @@ def describe(task: Task | Translator) -> tuple[Header, nn.Module]:
         "bert": asdict(model.bert.config),
         "labels": task.labels,
         "max_length": task.max_length,
+        "split_special_tokens": task.tokenizer.split_special_tokens,
     }
     return header | _describe_tokenizer(task.tokenizer), model
 
@@ -75,7 +76,10 @@ def rebuild(header: Header, weights: Weights) -> Task | Translator:
     ]
     config = BertConfig(**header["bert"])
     model = assemble(lambda: cls.head(Bert(config), len(labels)), weights)
-    return cls(model, _rebuild_tokenizer(header), labels, header["max_length"])
+    tokenizer = _rebuild_tokenizer(header)
+    if header.get("split_special_tokens"):  # formats 1 and 2 read [SEP] in a text as that token
+        tokenizer = tokenizer.for_plain_text()
+    return cls(model, tokenizer, labels, header["max_length"])
 
 
 def _describe_tokenizer(tokenizer: EncoderTokenizer) -> Header:

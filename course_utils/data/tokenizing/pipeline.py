@@ -1,6 +1,5 @@
 """All the steps of one tokenizer.json, in order."""
 
-import json
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import asdict
 from functools import lru_cache
@@ -66,9 +65,6 @@ class Pipeline:
 
     def __reduce__(self) -> tuple[type, tuple[Step]]:
         return Pipeline, (self.description,)
-
-    def to_json(self) -> str:
-        return json.dumps(self.description, ensure_ascii=False)
 
     def tokens(self, text: str, plain: Container[str] = (), trusted: str = "") -> list[Token]:
         """The text's tokens, with no special tokens around them.

@@ -72,7 +72,15 @@ def read_bert_tokenizer(folder: Path, config: Settings) -> EncoderTokenizer:
     else:
         tokenizer = _read_wordpiece(folder, config, settings, description)
     warn_of_tokens_without_embeddings(folder, len(tokenizer), config["vocab_size"])
-    return tokenizer
+    if not settings.get("split_special_tokens"):
+        return tokenizer
+
+    # We can split only the five special tokens that every BERT has.
+    added_tokens, _ = read_added_tokens(folder, settings, description)
+    five = tokenizer.labels(tokenizer.special_ids)
+    if any(token.special and token.content not in five for token in added_tokens):
+        check_settings("tokenizer_config.json", settings, {"split_special_tokens": [False]})
+    return tokenizer.for_plain_text()
 
 
 def _read_wordpiece(

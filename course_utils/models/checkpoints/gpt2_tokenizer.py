@@ -43,6 +43,7 @@ def read_gpt2_tokenizer(folder: Path, config: Settings) -> BytePairTokenizer:
 
 def read_byte_pair_steps(folder: Path, settings: Settings) -> Step:
     """The tokeniser's steps: whole from tokenizer.json, or else from the two older files."""
+    check_settings("tokenizer_config.json", settings, {"split_special_tokens": [False]})
     description = read_tokenizer_json(folder)
     if description is None:
         check_settings("tokenizer_config.json", settings, SUPPORTED_WITHOUT_TOKENIZER_JSON)

@@ -11,10 +11,10 @@ from typing import Any
 
 from course_utils.data.tokenizing import AddedToken, Step, UnsupportedStep
 from course_utils.data.tokenizing.models import model_type
+from course_utils.data.tokenizing.steps import steps_of
 from course_utils.language import say
 from course_utils.models.checkpoints.reading import (
     Settings,
-    Supported,
     check_settings,
     damaged,
     is_present,
@@ -32,8 +32,7 @@ def read_tokenizer_settings(folder: Path, config: Settings) -> Settings:
     if "added_tokens_decoder" not in settings:
         settings |= read_optional_json(folder / "special_tokens_map.json")
     settings.setdefault("tokenizer_class", config.get("tokenizer_class"))
-    supported: Supported = {"auto_map": [None], "split_special_tokens": [False]}
-    check_settings("tokenizer_config.json", settings, supported)
+    check_settings("tokenizer_config.json", settings, {"auto_map": [None]})
     return settings
 
 
@@ -45,6 +44,8 @@ def read_tokenizer_json(folder: Path) -> Step | None:
     description = read_json(path)
     with naming_damage(path):
         description["model"]["type"] = model_type(description["model"])
+        for stage in ("normalizer", "pre_tokenizer", "post_processor", "decoder"):
+            steps_of(description.get(stage))  # each step must have a type
         listed = description.get("added_tokens", [])
         description["added_tokens"] = sorted(listed, key=lambda entry: entry["id"])
     return description
