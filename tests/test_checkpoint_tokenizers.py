@@ -254,3 +254,20 @@ def test_a_bpe_over_characters_has_labels(tmp_path):
     backend.save(str(tmp_path / "tokenizer.json"))
     _, ours = load_gpt2(tmp_path)
     assert ours.labels(ours.encode("나는éñ").ids) == ["␣나", "는", "é", "ñ(1/2)", "ñ(2/2)"]
+
+
+@pytest.mark.parametrize("settings", [{}, {"legacy": True}, {"add_prefix_space": False}])
+def test_a_llama_with_sentencepieces_bpe(tmp_path, settings):
+    small_llama(tmp_path)
+    bytes_ = [f"<0x{byte:02X}>" for byte in range(256)]
+    pieces = ["<unk>", "<s>", "</s>", *bytes_, "▁", "a", "b", "▁a", "ab", "▁ab"]
+    vocab = {piece: i for i, piece in enumerate(pieces)}
+    merges = [("▁", "a"), ("a", "b"), ("▁a", "b")]
+    transformers.LlamaTokenizer(vocab, merges, add_bos_token=True).save_pretrained(tmp_path)
+    edit_json(tmp_path / "tokenizer_config.json", **settings)
+    theirs = transformers.AutoTokenizer.from_pretrained(tmp_path)
+    _, ours = load_llama(tmp_path)
+    for text in ["ab  a 나", " ab</s>ab <s> b", ""]:
+        ids = ours.encode(text).ids
+        assert ids == theirs(text).input_ids
+        assert ours.decode(ids[1:]) == theirs.decode(ids[1:])

@@ -55,12 +55,13 @@ def ours_for(name):
     return readers.get(config.get("model_type"), read_bert_tokenizer)(folder, config)
 
 
-def every_checkpoint():
-    for name in CHECKPOINTS:
-        yield pytest.param(name, marks=[] if name in REQUIRED else [pytest.mark.thorough])
+EVERY_CHECKPOINT = [
+    pytest.param(name, marks=[] if name in REQUIRED else [pytest.mark.thorough])
+    for name in CHECKPOINTS
+]
 
 
-@pytest.mark.parametrize("name", every_checkpoint())
+@pytest.mark.parametrize("name", EVERY_CHECKPOINT)
 def test_every_checkpoint_gives_the_tokens_of_transformers(name):
     ours = ours_for(name)
     is_bert = hasattr(ours, "batch")
@@ -255,7 +256,9 @@ def test_the_translator_learns_the_librarys_vocabulary_and_opens_one_that_it_sav
 @pytest.mark.parametrize("name", [BERT_TINY, MINILM_MULTILINGUAL])
 def test_a_tokeniser_for_plain_text_finds_no_special_token(name):
     tokenizer = ours_for(name)
-    text = "a [SEP] [mask] [PAD] [CLS] [UNK] <s>b</s> ＜s＞ <pad> <mask> <unk>"
+    text = "a [SEP] [mask] [PAD] [CLS] [UNK] <s>b</s> <pad> <mask> <unk>"
+    if name == MINILM_MULTILINGUAL:
+        text += " ＜s＞"  # it is normalised to <s>
     encoding = tokenizer.for_plain_text().encode(text)
     assert not set(encoding.ids[1:-1]) & set(tokenizer.special_ids)
     assert set("".join(text[start:end] for start, end in encoding.offsets)) | {" "} == set(text)

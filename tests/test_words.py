@@ -19,6 +19,8 @@ def words_of(text):
     [
         ("Conan O'Brien met Jean-Paul Sartre at AT&T in the U.S.", None),
         ("Dr. Kim and George W. Bush", None),
+        ("J.K.Rowling met Dr.Kim and É.Zola.", "J.K. Rowling met Dr. Kim and É. Zola ."),
+        ("J.R.R.Tolkien, J.K. Rowling, A.I.는", "J.R.R. Tolkien , J.K. Rowling , A.I. 는"),
         ("Mina's dog can't, and we'll see.", "Mina 's dog ca n't , and we 'll see ."),
         ("O’Brien’s cat shouldn’t’ve", "O’Brien ’s cat should n’t ’ve"),
         ("Acme Inc.'s 'big' (Oslo) plans...", "Acme Inc. 's ' big ' ( Oslo ) plans ..."),

@@ -8,23 +8,26 @@ _WORD = regex.compile(
     r"""
       (?: https?:// | www\. ) [^\s<>"]* [\w/]           # web addresses
     | \w [\w.+-]{0,63} @ \w+ (?: [.-] \w+ )*            # email addresses
-    | (?: \p{Latin} \. ){2,} (?! \w )                   # U.S. and a.m.
+    | (?: \p{Latin} \p{M}* \. ){2,}
+      (?: (?! \w ) | (?= (?&new_word) ) )               # U.S. and a.m., and J.K. in J.K.Rowling
     | (?: Mrs? | Ms | Drs? | Prof | St | Mt | Jr | Sr | Capt | Gen | Gov | Sen | Rep
         | Inc | Corp | Co | Ltd | Ph\.D | vs | etc
         | Jan | Feb | Aug | Sept? | Oct | Nov | Dec
-      ) \. (?! [\w.] )                                  # common abbreviations
-    | (?! I\. ) \p{Lu} \. (?= \s+ \p{Lu} )              # the initial in George W. Bush
+      ) \. (?: (?! [\w.] ) | (?= (?&new_word) ) )       # common abbreviations
+    | (?! I\. ) \p{Lu} \p{M}* \.
+      (?= \s+ \p{Lu} | (?&new_word) )                   # the initial in George W. Bush
     | \d+ (?: [,:/] \d+ )+ (?: \. \d+ )?                # 1,000.5 and 12:30 and 3/9/2005
     | ['’] (?i: s | m | d | re | ve | ll ) (?! [\w'’] ) # an ending alone, as in Inc.'s
     | \w+ (?:
           [-&] \w+                                      # Jean-Paul and AT&T
         | ['’] \w+                                      # O'Brien and don't
-        | \. (?! \p{Lu} \p{Ll} | \p{Hangul} ) \w+       # 3.5 and bbc.co.uk, but not end.Next
+        | \. (?! (?&new_word) ) \w+                     # 3.5 and bbc.co.uk, but not end.Next
       )*
     | [:;] -? [()DP] (?! \w )                           # :-)
     | [.!?]+                                            # ... and ?!
     | ( [-=*+<>$] ) \1+                                 # -- and ***
     | (?= \S ) \X                                       # any other character, or one whole emoji
+    (?(DEFINE) (?P<new_word> \p{Lu} \p{M}* \p{Ll} | \p{Hangul} ) )  # after a full stop
     """,
     regex.VERBOSE,
 )

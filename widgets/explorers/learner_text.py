@@ -12,6 +12,7 @@ from widgets.words import say
 
 # How the learner can get a model that reads Korean: from the explorer's menu, or by training one.
 Remedy = Literal["menu", "training", "none"]
+MAX_QUOTED = 20  # characters
 
 
 def encode_with_notes(
@@ -41,10 +42,26 @@ def vocabulary_notes(tokenizer: EncoderTokenizer, text: str, remedy: Remedy) -> 
         raise Hint(say("The tokeniser finds nothing to read in that text. Type a few words."))
     if has_hangul(text) and not reads_korean(tokenizer):
         return [_korean_note(remedy)]
-    if tokenizer.unk_id in tokenizer.encode(text).ids:
-        token = tokenizer.vocab[tokenizer.unk_id]
-        return [say("{token} stands for a word that this vocabulary cannot spell.", token=token)]
-    return []
+    return _unknown_notes(tokenizer, text)
+
+
+def _unknown_notes(tokenizer: EncoderTokenizer, text: str) -> list[str]:
+    """Quote the first few things that the vocabulary lacks. They need not be words."""
+    token = tokenizer.vocab[tokenizer.unk_id]
+    encoding = tokenizer.encode(text)
+    quoted = []
+    for token_id, (start, end) in zip(encoding.ids, encoding.offsets):
+        part = text[start:end]
+        if token_id == tokenizer.unk_id and part != token:
+            quoted.append(f"“{part}”" if len(part) <= MAX_QUOTED else f"“{part[:MAX_QUOTED]}…”")
+    if not quoted:
+        return []
+    note = say(
+        "The model reads {token} in place of what this vocabulary cannot spell, such as {parts}.",
+        token=token,
+        parts=", ".join(list(dict.fromkeys(quoted))[:3]),
+    )
+    return [note]
 
 
 def _korean_note(remedy: Remedy) -> str:
