@@ -52,6 +52,11 @@ def test_run_a_chapter_drag_a_slider_and_type_a_sentence(lab, bert_base):
     box.press("Enter")
     expect(control(explorer, "Tokens shown").locator(".widget-readout")).to_have_text("0 – 21")
     expect(explorer.locator(".tc-board")).to_have_attribute("data-state", "current")
+    track = control(explorer, "Tokens shown").locator(".noUi-base")
+    width = track.bounding_box()["width"]
+    readout = control(explorer, "Tokens shown").locator(".widget-readout")
+    readout.evaluate("readout => { readout.textContent = '100 – 511' }")
+    assert track.bounding_box()["width"] == width  # a longer number does not shorten the slider
     box.fill("Penguins cannot fly.")
     box.press("Enter")
     expect(summary).to_contain_text("penguins")

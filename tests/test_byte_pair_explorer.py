@@ -45,9 +45,8 @@ def test_merges_that_cannot_have_been_learned_are_refused(merges, words):
         widgets.BytePairExplorer(merges=merges)
 
 
-@pytest.mark.parametrize("text", ["", " \t"])
-def test_an_empty_text_gets_a_hint_and_the_buttons_still_work(text):
-    explorer = widgets.BytePairExplorer(text)
+def test_an_empty_text_gets_a_hint_and_the_buttons_still_work():
+    explorer = widgets.BytePairExplorer("")
     for button in ("undo", "next"):
         explorer.controls[button].click()
         assert explorer.error is None and "Type a few words" in explorer.notes[0]
@@ -69,3 +68,18 @@ def test_markup_and_special_tokens_are_ordinary_text():
 def test_an_invisible_character_is_shown_as_its_bytes():
     explorer = widgets.BytePairExplorer("a\u200bb")
     assert "".join(pieces(explorer)) == r"a\xe2\x80\x8bb"
+
+
+def test_spaces_alone_are_tokens_too():
+    explorer = widgets.BytePairExplorer("   ")
+    assert pieces(explorer) == ["␣"] * 3 and explorer.current.charts[1].captions == ["220"] * 3
+
+
+@pytest.mark.parametrize(
+    "text, chunk",
+    [("❤️", r"❤\xef\xb8\x8f"), ("\u3164", r"\xe3\x85\xa4"), ("a\u0301", "◌\u0301")],
+)
+def test_no_chip_looks_empty(text, chunk):
+    explorer = widgets.BytePairExplorer(text)
+    assert explorer.current.charts[0].tokens[-1] == chunk
+    assert all(piece.strip("\ufe0f\u3164\u0301") for piece in pieces(explorer))

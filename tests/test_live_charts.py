@@ -1,6 +1,7 @@
 """The JavaScript charts, replayed from recorded views with no kernel."""
 
 import json
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -180,3 +181,41 @@ FIRST_WIDTH = """(record) => {
 def test_the_first_drawing_already_fits_a_board_that_is_on_the_page(page):
     record = View("", [Tokens(["a", "b"], title="Tokens")]).record()
     assert page.evaluate(FIRST_WIDTH, record) == 349
+
+
+NAMES_THAT_COLLIDE = """(records) => {
+    document.body.innerHTML = '<div class="tc-board" style="width: 830px"></div>';
+    const picture = charts.createPicture(document.body.firstChild, () => {});
+    const touch = (a, b) =>
+        a.left < b.right && b.left < a.right && a.top + 2 < b.bottom && b.top + 2 < a.bottom;
+    const found = [];
+    records.forEach((record, number) => {
+        charts.replay(picture, record);
+        for (const name of document.querySelectorAll(".tc-halo")) {
+            for (const other of name.closest(".tc-chart").querySelectorAll("text")) {
+                if (other === name) continue;
+                if (touch(name.getBoundingClientRect(), other.getBoundingClientRect())) {
+                    found.push([number, name.textContent, other.textContent]);
+                }
+            }
+        }
+    });
+    picture.close();
+    return found;
+}"""
+
+
+def test_the_name_of_an_arrow_touches_no_other_text(page):
+    explorer = widgets.DotProductExplorer()
+    settings = product(range(3), range(-180, 180, 15), (0.0, 0.5, 1.0, 2.0))
+    views = [explorer.view_at(query=q, turn=turn, stretch=size) for q, turn, size in settings]
+    assert page.evaluate(NAMES_THAT_COLLIDE, [view.record() for view in views]) == []
+
+
+def test_the_masks_stay_two_in_a_row(page):
+    explorer = widgets.MaskExplorer()
+    usual = replay(page, explorer.current).bounding_box()["height"]
+    for length, padding in [(6, 1), (6, 2), (6, 3)]:
+        board = replay(page, explorer.view_at(length=length, padding=padding))
+        assert board.bounding_box()["height"] < usual + 100
+        assert len(texts(board, ".tc-value")) == 4 * (length + padding) ** 2

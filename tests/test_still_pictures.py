@@ -25,6 +25,7 @@ from widgets.charts import (
 )
 from widgets.charts.palette import colour_at
 from widgets.charts.still.figure import as_file, to_figure
+from widgets.charts.transcript import Transcript, Turn
 
 
 class Picture:
@@ -108,3 +109,25 @@ def test_markup_stays_text_in_a_saved_svg():
     chart = Tokens(["<script>alert(1)</script>", "-->", "&"], title="--><script/>")
     root = ElementTree.fromstring(as_file(to_figure([chart]), "svg"))
     assert root.tag.endswith("svg") and not [tag for tag in root.iter() if "script" in tag.tag]
+
+
+def test_a_saved_svg_opens_whatever_characters_its_labels_hold():
+    text = "".join(map(chr, [*range(32), 0x7F, 0xD800, 0xFFFE, 0xFFFF]))
+    pair = [f"a{text}", "a\0"]
+    common = {"title": text, "x_label": text, "y_label": text, "legend": {"a\0": BLUE}}
+    charts = [
+        Bars(pair, [1, 2], **common),
+        Heatmap(np.eye(2), pair, pair, value_label="a\0", **common),
+        Lines([Series("a\0", [0, 1], [0, 1], style="arrow")], **common),
+        Links(np.eye(2), pair, **common),
+        Tokens(pair, [0, 1], captions=pair, value_label=text, **common),
+        Transcript([Turn(text, text, BLUE)], **common),
+        Tree([Node("a\0", -1, "a\0")], **common),
+    ]
+    saved = as_file(to_figure(charts, [text]), "svg")
+    assert ElementTree.fromstring(saved).tag.endswith("svg") and b"aU+0" in saved
+
+
+def test_a_label_that_would_look_empty_or_cannot_be_sent():
+    chart = Tokens(["\0", "\ufe0f", "a\ud800b", "❤️"], title="\ud800")
+    assert chart.tokens == ["U+0", "U+FE0F", "a\ufffdb", "❤️"] and chart.spec()["title"] == "\ufffd"

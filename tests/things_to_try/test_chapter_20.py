@@ -30,7 +30,7 @@ def test_the_loss_sees_only_the_margin_and_beta_says_when_to_stop():
 
     assert shown(explorer, beta=0.5, chosen=1, rejected=-3) == [4, 0.127, 0.060]
     assert shown(explorer, chosen=-5, rejected=-15)[:2] == [10, 0.007]
-    assert shown(explorer, beta=1.0)[2] == 0
+    assert explorer.view_at(beta=1.0).summary.endswith("its gradient is <0.001.")
     assert shown(explorer, beta=0.1)[2] == 0.027 > at_the_start / 2
     assert shown(explorer, beta=0.5, chosen=-15, rejected=5) == [-20, 10, 0.5]
 

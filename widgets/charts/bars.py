@@ -17,7 +17,8 @@ TALLEST_ROW = 44  # pixels
 class Bars(Chart):
     """`behind` adds a pale second bar to each, to compare with. Name it last in `legend`.
 
-    A value that is not finite, such as a masked score, is written out and has no bar.
+    A value that is not finite, such as a masked score, is written out and has no bar. On an axis
+    that starts at zero, a value that is too small for `digits` is written as <0.01.
     """
 
     kind = "Bars"

@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 
 from widgets.charts import still
 from widgets.charts.still.fonts import drawable
+from widgets.words import is_invisible, well_formed
 
 
 @dataclass(kw_only=True)
@@ -34,9 +35,9 @@ class Chart:
         """Everything but the numbers, as values that JSON can hold."""
         return {
             "kind": self.kind,
-            "title": self.title,
-            "x_label": self.x_label,
-            "y_label": self.y_label,
+            "title": well_formed(self.title),
+            "x_label": well_formed(self.x_label),
+            "y_label": well_formed(self.y_label),
             "width": self.width,
             "height": self.height,
             "legend": list(self.legend.items()),
@@ -74,7 +75,15 @@ def as_labels(labels: Any) -> list[str]:
     """Text for each label, whether they came as strings, numbers or a tensor."""
     if isinstance(labels, torch.Tensor | np.ndarray):
         labels = labels.tolist()
-    return [str(label) for label in labels]
+    return [as_label(label) for label in labels]
+
+
+def as_label(label: Any) -> str:
+    """A label that would look empty is written as the codes of its characters."""
+    text = well_formed(str(label))
+    if is_invisible(text):
+        return " ".join(f"U+{ord(char):X}" for char in text)
+    return text
 
 
 def as_range(limits: Any) -> tuple[float, float]:

@@ -16,6 +16,14 @@ def fixed_number(value: float, digits: int) -> str:
     return f"{value:z.{digits}f}"
 
 
+def amount(value: float, digits: int) -> str:
+    """Like `fixed_number`, but a little is never written as nothing: 0.001 becomes <0.01."""
+    text = fixed_number(value, digits)
+    if value > 0 and text == fixed_number(0, digits):
+        return "<" + fixed_number(10**-digits, digits)
+    return text
+
+
 def short_number(value: float) -> str:
     """For a cell of a heatmap. A cell with no value stays empty."""
     if math.isnan(value):

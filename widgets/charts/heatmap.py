@@ -29,6 +29,7 @@ class Heatmap(Chart):
     outline: tuple[int | None, int | None] | None = None  # (row, column); None means all
     hover_lights: str = ""  # "row" or "column": what lights up with the cell under the pointer
     row_sums: bool = field(default=False, kw_only=True)  # write each row's sum at its end
+    show_scale: bool = field(default=True, kw_only=True)  # off to leave the cells more room
 
     def __post_init__(self) -> None:
         values = as_array(self.values)
@@ -58,6 +59,7 @@ class Heatmap(Chart):
             "value_label": self.value_label,
             "range": self.range,
             "scale": scale_colours(scale_name(self.range)),
+            "show_scale": self.show_scale,
             "outline": self.outline,
             "hover_lights": self.hover_lights,
             "tile": self.tile,

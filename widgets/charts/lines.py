@@ -8,8 +8,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from widgets.charts.arrow_names import Arrow, Point, name_offsets
 from widgets.charts.base import Chart, as_array, as_range
 from widgets.charts.palette import CYCLE
+from widgets.charts.still.sizes import room_for
+
+MARGINS = 80  # pixels beside the plot, for the labels of its axis
 
 
 @dataclass
@@ -60,6 +64,7 @@ class Lines(Chart):
         return np.concatenate([np.concatenate([one.x, one.y]) for one in self.series])
 
     def spec(self) -> dict[str, Any]:
+        offsets = self._name_offsets()
         series = [
             {
                 "name": one.name,
@@ -67,8 +72,9 @@ class Lines(Chart):
                 "style": one.style,
                 "thickness": one.thickness,
                 "length": len(one.x),
+                "name_offset": offsets.get(number),
             }
-            for one in self.series
+            for number, one in enumerate(self.series)
         ]
         return super().spec() | {
             "series": series,
@@ -78,6 +84,27 @@ class Lines(Chart):
             "y_ticks": _kind_of_ticks([one.y for one in self.series], self.log_y),
             "square": self.square,
         }
+
+    def _name_offsets(self) -> dict[int, Point]:
+        """For each arrow, by its place in `series`: where its name goes."""
+        width = self.height if self.square else room_for(self) - MARGINS
+        arrows = {}
+        for number, one in enumerate(self.series):
+            if one.style == "arrow" and np.isfinite([one.x, one.y]).all():
+                x = width * _shares_of_axis(one.x, self.x_range, self.log_x)
+                y = self.height * _shares_of_axis(one.y, self.y_range, self.log_y)
+                tail, tip = zip(x[:2].tolist(), y[:2].tolist())
+                arrows[number] = Arrow(one.name, tail, tip)
+        if not any(arrow.name for arrow in arrows.values()):
+            return {}
+        return dict(zip(arrows, name_offsets(list(arrows.values()), (width, self.height))))
+
+
+def _shares_of_axis(values: np.ndarray, limits: tuple[float, float], is_log: bool) -> np.ndarray:
+    """0 at the low end of the axis, and 1 at the high end."""
+    low, high = np.log10(limits) if is_log else limits
+    places = np.log10(values.clip(min=min(limits))) if is_log else values
+    return (places - low) / (high - low)
 
 
 def _kind_of_ticks(parts: list[np.ndarray], is_log: bool) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from widgets.charts.base import Chart
+from widgets.charts.base import Chart, as_label
 from widgets.charts.palette import GREY
 
 ROW_HEIGHT = 26  # pixels
@@ -26,7 +26,7 @@ class Tree(Chart):
     nodes: Sequence[Node]
 
     def __post_init__(self) -> None:
-        self.nodes = list(self.nodes)
+        self.nodes = [node._replace(label=as_label(node.label)) for node in self.nodes]
         if not self.nodes or self.nodes[0].parent != -1:
             raise ValueError("A tree's first node must be its root, whose parent is -1.")
         if not all(0 <= node.parent < len(self.nodes) for node in self.nodes[1:]):

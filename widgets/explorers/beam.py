@@ -85,11 +85,17 @@ class BeamExplorer(Explorer):
             say("ended"): GREEN,
             say("dropped"): DROPPED,
         }
+        summary = self._summary(search, len(steps), leader, math.exp(log_prob))
+        notes = search.notes + broken_character_notes([summary, *labels], self["model"])
+        # A model's search may end early at one width, and that must not shorten the slider.
+        last_step = len(search.steps) if self["model"] == "table" else MAX_STEPS
+        if len(steps) < min(self["step"], last_step):
+            notes.append(say("The search ended at step {step}.", step=len(steps)))
         return View(
-            self._summary(search, len(steps), leader, math.exp(log_prob)),
+            summary,
             [Tree(nodes, legend=legend, title=title, x_label=say("step"))],
-            notes=search.notes + broken_character_notes(labels, self["model"]),
-            ranges={"step": (1, len(search.steps))},
+            notes=notes,
+            ranges={"step": (1, last_step)},
         )
 
     def _summary(self, search: _Search, step: int, leader: Path, probability: float) -> str:

@@ -13,7 +13,7 @@ from widgets.charts import BLUE, GREY, ORANGE, Chart, Lines, Series, Tokens
 from widgets.framework.controls import Button, Menu, Option, Slider, TextBox
 from widgets.framework.explorer import Changes, Explorer
 from widgets.framework.view import Hint, View
-from widgets.words import say
+from widgets.words import is_invisible, say
 
 MAX_CHARACTERS = 200
 GPT2_MERGES = 50_000
@@ -73,7 +73,7 @@ class BytePairExplorer(Explorer):
 
     def view(self) -> View:
         text = self["text"][:MAX_CHARACTERS]  # not self.text, which would change the bytes to NFC
-        if not text.strip():
+        if not text:
             raise Hint(say("Type a few words in “Text” and press Enter."))
         tokenizer = self._chosen_own() or self.work(
             _gpt2_tokenizer, doing=say("Reading GPT-2's merges…"), needs=GPT2_SMALL
@@ -167,8 +167,11 @@ def _label(piece: bytes) -> str:
     r"""Whole characters as themselves. Other bytes, and invisible characters, as in \xed."""
     shown = []
     for character in piece.decode("utf-8", "surrogateescape"):
-        if character in VISIBLE or character.isprintable():
-            shown.append(VISIBLE.get(character, character))
+        if character in VISIBLE:
+            shown.append(VISIBLE[character])
+        elif character.isprintable() and not is_invisible(character):
+            is_lone_accent = not shown and unicodedata.category(character).startswith("M")
+            shown.append("◌" + character if is_lone_accent else character)
         else:
             shown += [f"\\x{byte:02x}" for byte in character.encode("utf-8", "surrogateescape")]
     return "".join(shown)

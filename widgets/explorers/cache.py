@@ -75,7 +75,7 @@ class CacheExplorer(Explorer):
             [say("weights"), say("cache")],
             [weights, cache],
             [GREY, BLUE],
-            digits=0,
+            digits=1 if cache < 10 else 0,
             title=say("What one step reads"),
             x_label=say("megabytes"),
             width=0.36,

@@ -7,6 +7,7 @@ import torch
 
 from course_utils.decoding import diversity, generate, repetition, token_log_probs
 from widgets.charts import Tokens
+from widgets.charts.formats import amount
 from widgets.explorers.learner_text import broken_character_notes, decoder_prompt
 from widgets.framework.controls import Button, Remembered, Slider, TextBox
 from widgets.framework.explorer import Changes, Explorer
@@ -118,11 +119,11 @@ def _write(key: str, prompt: tuple[int, ...], length: int, method: _Method) -> _
 def _strip(key: str, name: str, written: _Written, show_scale: bool) -> Tokens:
     title = say(
         "{method}: repetition {repetition:.0%}, diversity {diversity:.0%}, "
-        "mean probability {probability:.2f}",
+        "mean probability {probability}",
         method=name,
         repetition=mean(repetition(ids) for ids in written.tries),
         diversity=diversity(written.tries),
-        probability=mean(written.probs),
+        probability=amount(mean(written.probs), 2),
     )
     return Tokens(
         written.tokens,

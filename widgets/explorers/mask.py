@@ -16,7 +16,9 @@ TARGET = ["<SOS>", "I", "go", "to", "school", "today"]
 SOURCE = ["나는", "오늘", "학교에", "간다"]
 PAD = "<PAD>"
 MAX_PADDING = 3
-CELL_WIDTH, CELL_HEIGHT = 36, 22  # pixels, enough for a number
+CELL_WIDTH, CELL_HEIGHT = 31, 19  # pixels, enough for a number
+LABELS_WIDTH, SCALE_WIDTH = 115, 65  # pixels beside the cells
+MOST_KEYS_WITH_A_SCALE = 7
 
 
 class _Kind(NamedTuple):
@@ -81,7 +83,9 @@ class MaskExplorer(Explorer):
             entering = scores.masked_fill(~mask, -torch.inf)
             weights = masked_softmax(scores, mask)
 
-        # 4. Draw.
+        # 4. Draw. The widest tables leave out the colour scale, so that two still fit in a row.
+        show_scale = len(keys) <= MOST_KEYS_WITH_A_SCALE
+        margins = LABELS_WIDTH + SCALE_WIDTH if show_scale else LABELS_WIDTH
         common: dict[str, Any] = {
             "rows": queries,
             "columns": keys,
@@ -89,7 +93,8 @@ class MaskExplorer(Explorer):
             "y_label": say("query"),
             "width": 0.5,
             "height": max(170, CELL_HEIGHT * len(queries)),
-            "min_width": CELL_WIDTH * len(keys) + 170,  # the rest is for labels, sums and the scale
+            "min_width": CELL_WIDTH * len(keys) + margins,
+            "show_scale": show_scale,
         }
         as_scores: dict[str, Any] = common | {"value_label": say("score"), "limits": (-3.5, 3.5)}
         as_mask: dict[str, Any] = common | {"value_label": say("allowed"), "limits": (0, 1)}

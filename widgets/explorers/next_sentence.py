@@ -5,6 +5,7 @@ from torch import Tensor
 
 from course_utils.data import IS_NEXT, Encoding
 from widgets.charts import BLUE, GREEN, ORANGE, RED, Bars, Tokens
+from widgets.charts.formats import amount
 from widgets.explorers.learner_text import encode_with_notes
 from widgets.framework.controls import Button, TextBox
 from widgets.framework.explorer import Changes, Explorer
@@ -63,7 +64,8 @@ class NextSentenceExplorer(Explorer):
             x_label=say("probability"),
             height=64,
         )
-        summary = say("BERT's probability that B follows A is {p:.3f}.", p=probs[IS_NEXT])
+        follows = amount(float(probs[IS_NEXT]), 3)
+        summary = say("BERT's probability that B follows A is {p}.", p=follows)
         return View(summary, [strip, bars], notes=notes)
 
 

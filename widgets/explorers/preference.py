@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from widgets.charts import BLUE, GREEN, GREY, ORANGE, RED, Bars, Chart, Lines, Series
+from widgets.charts.formats import amount
 from widgets.framework.controls import Slider, Steps
 from widgets.framework.explorer import Explorer
 from widgets.framework.view import View
@@ -34,11 +35,11 @@ class PreferenceExplorer(Explorer):
         beta = self["beta"]
         margin = torch.tensor([self["chosen"] - self["rejected"]])
         summary = say(
-            "The margin is {margin:.1f}, the loss is {loss:.3f}, "
-            "and the size of its gradient is {gradient:.3f}.",
+            "The margin is {margin:.1f}, the loss is {loss}, "
+            "and the size of its gradient is {gradient}.",
             margin=margin.item(),
-            loss=_loss(margin, beta).item(),
-            gradient=_gradient_size(margin, beta).item(),
+            loss=amount(_loss(margin, beta).item(), 3),
+            gradient=amount(_gradient_size(margin, beta).item(), 3),
         )
         charts = [
             _against_the_margin(_loss, margin, beta, say("Loss")),

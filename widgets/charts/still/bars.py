@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 from matplotlib.axes import Axes
 
-from widgets.charts.formats import exact_number, fixed_number, round_ticks
+from widgets.charts.formats import amount, exact_number, fixed_number, round_ticks
 from widgets.charts.palette import GREY
 from widgets.charts.still.fonts import drawable
 from widgets.charts.still.sizes import room_for, share_of_row
@@ -24,8 +24,9 @@ def draw(ax: Axes, spec: SimpleNamespace, numbers: np.ndarray) -> None:
     if has_pale_bars:
         ax.barh(rows, lengths[n_bars:], 0.86, base, color=GREY, alpha=0.45)
     ax.barh(rows, lengths[:n_bars], 0.56 if has_pale_bars else 0.7, base, color=spec.colours)
+    write = amount if low == 0 else fixed_number
     for row in range(n_bars):
-        text = " " + fixed_number(numbers[row], spec.digits)
+        text = " " + write(numbers[row], spec.digits)
         ax.text(max(base, ends[row]), row, text, va="center", size=8)
 
     ticks = round_ticks(low, high, (room_for(spec) - 130) / 70)

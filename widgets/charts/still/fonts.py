@@ -25,7 +25,8 @@ def _glyphs() -> frozenset[int]:
     for family in font_families():
         font = font_manager.get_font(font_manager.findfont(family))
         codes.update(font.get_charmap())
-    return frozenset(codes)
+    # A font may list control characters, but an SVG file that holds one does not open.
+    return frozenset(code for code in codes if unicodedata.category(chr(code)) != "Cc")
 
 
 def drawable(text: str, limit: int = 1000) -> str:

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
 
 from widgets.charts.formats import exact_number, labelled_cells, round_ticks, short_number
@@ -28,12 +29,8 @@ def draw(ax: Axes, spec: SimpleNamespace, values: np.ndarray) -> None:
         interpolation="nearest" if max(values.shape) < 300 else "antialiased",
         extent=(-0.5, n_columns - 0.5, n_rows - 0.5, -0.5),
     )
-    pixel = 1 / (_cell_width(spec) * n_columns)  # as a share of the plot's width
-    gap = 10 + SUMS_WIDTH if spec.sums else 10
-    bar_axes = ax.inset_axes((1 + gap * pixel, 0, 10 * pixel, 1))
-    bar = ax.figure.colorbar(image, cax=bar_axes, label=drawable(spec.value_label))
-    ticks = round_ticks(low, high, min(5, spec.height / 30))
-    bar.set_ticks(ticks, labels=[exact_number(tick, 3) for tick in ticks])
+    if spec.show_scale:
+        _draw_scale(ax, spec, image)
     _label_axes(ax, spec)
 
     if spec.tile:
@@ -54,12 +51,22 @@ def room_for_column_labels(spec: SimpleNamespace) -> float:
     return max(35, 0.8 * _widest(spec.columns) - 15)
 
 
+def _draw_scale(ax: Axes, spec: SimpleNamespace, image: AxesImage) -> None:
+    pixel = 1 / (_cell_width(spec) * len(spec.columns))  # as a share of the plot's width
+    gap = 10 + SUMS_WIDTH if spec.sums else 10
+    bar_axes = ax.inset_axes((1 + gap * pixel, 0, 10 * pixel, 1))
+    bar = ax.figure.colorbar(image, cax=bar_axes, label=drawable(spec.value_label))
+    low, high = spec.range
+    ticks = round_ticks(low, high, min(5, spec.height / 30))
+    bar.set_ticks(ticks, labels=[exact_number(tick, 3) for tick in ticks])
+
+
 def _widest(labels: list[str]) -> float:
     return max(text_width(drawable(label, LONGEST_LABEL)) for label in labels)
 
 
 def _cell_width(spec: SimpleNamespace) -> float:
-    plot_width = room_for(spec) - _widest(spec.rows) - 110
+    plot_width = room_for(spec) - _widest(spec.rows) - (110 if spec.show_scale else 45)
     if spec.sums:
         plot_width -= SUMS_WIDTH
     return max(plot_width, 40) / len(spec.columns)

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from widgets.charts.formats import exact_number, round_ticks
-from widgets.charts.still.fonts import drawable, text_width
+from widgets.charts.still.fonts import drawable
 from widgets.charts.still.sizes import room_for
 
 POINTS_PER_PIXEL = 0.8
@@ -54,8 +54,7 @@ def _draw_arrow(
 ) -> None:
     style = {"arrowstyle": "-|>", "color": series.colour, "lw": 2, "shrinkA": 0, "shrinkB": 0}
     ax.annotate("", tip, tail, arrowprops=style)
-    direction = np.subtract(tip, tail)
-    dx, dy = direction / (np.linalg.norm(direction) or 1)
-    past_the_tip = (dx * (text_width(series.name) / 3 + 3), dy * 7)
+    right, up = series.name_offset or (0, 0)
+    offset = (POINTS_PER_PIXEL * right, POINTS_PER_PIXEL * up)
     name = drawable(series.name)
-    ax.annotate(name, tip, past_the_tip, textcoords="offset points", ha="center", va="center")
+    ax.annotate(name, tip, offset, textcoords="offset points", ha="center", va="center")

@@ -1,9 +1,10 @@
 import { axis, label, named, plotArea, svg, widest, xTicks } from "./drawing.js";
-import { exactNumber, fixedNumber, shorten } from "./formats.js";
+import { amount, exactNumber, fixedNumber, shorten } from "./formats.js";
 
 export function drawBars(host, spec, numbers, { room, tip, pick }) {
   const names = spec.labels.map((text) => shorten(text, 30));
-  const written = names.map((_, i) => fixedNumber(numbers[i], spec.digits));
+  const write = spec.range[0] === 0 ? amount : fixedNumber;
+  const written = names.map((_, i) => write(numbers[i], spec.digits));
   const left = widest(names) + (spec.y_label ? 28 : 10);
   const right = Math.max(46, widest(written) + 8);
   const width = Math.max(40, room - left - right);

@@ -22,6 +22,11 @@ export function fixedNumber(value, digits) {
   return Number(text) === 0 ? text.replace("-", "") : text;
 }
 
+export function amount(value, digits) {
+  const text = fixedNumber(value, digits);
+  return value > 0 && Number(text) === 0 ? `<${fixedNumber(10 ** -digits, digits)}` : text;
+}
+
 export function shortNumber(value) {
   if (Number.isNaN(value)) return "";
   if (Number.isInteger(value) || Math.abs(value) >= 100) return fixedNumber(value, 0);

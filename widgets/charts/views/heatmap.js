@@ -56,7 +56,7 @@ export function drawHeatmap(host, spec, values, { room, tip, pick }) {
   const scale = axis(spec.range, height, 0, Math.min(5, height / 30));
   const scaleNames = scale.ticks.map((tick) => exactNumber(tick, 3));
   const left = widest(rowNames) + 26;
-  const right = sumsWidth + Math.max(72, 42 + widest(scaleNames));
+  const right = sumsWidth + (spec.show_scale ? Math.max(72, 42 + widest(scaleNames)) : 8);
   const width = Math.max(40, Math.min(room - left - right, WIDEST_CELL * columns.length));
   const [w, h] = [width / columns.length, height / rows.length];
   const longest = widest(columnNames);
@@ -73,11 +73,13 @@ export function drawHeatmap(host, spec, values, { room, tip, pick }) {
   const pixels = paint(canvas, values, across, spec);
   const barLeft = width + sumsWidth + 8;
   const barStyle = box(left + barLeft, 10) + `background:linear-gradient(0deg,${spec.scale})`;
-  keptHtml(host, "div", "tc-scale", { style: barStyle });
+  if (spec.show_scale) keptHtml(host, "div", "tc-scale", { style: barStyle });
   const { root, plot, pointer } = plotArea(host, spec, { left, width, right, bottom });
-  scale.ticks.forEach((tick, i) => label(plot, barLeft + 14, scale(tick), scaleNames[i], "start"));
-  const upright = `translate(${width + right - 9},${height / 2}) rotate(-90)`;
-  label(plot, 0, 0, spec.value_label, "middle", { class: "tc-soft", transform: upright });
+  if (spec.show_scale) {
+    scale.ticks.forEach((tick, i) => label(plot, barLeft + 14, scale(tick), scaleNames[i], "start"));
+    const upright = `translate(${width + right - 9},${height / 2}) rotate(-90)`;
+    label(plot, 0, 0, spec.value_label, "middle", { class: "tc-soft", transform: upright });
+  }
 
   // 3. Write the numbers, where they fit. Each row has a group, so that a cell keeps its label
   // when the table grows.

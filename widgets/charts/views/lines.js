@@ -1,7 +1,7 @@
 import { axis, label, named, plotArea, svg, widest, xTicks } from "./drawing.js";
 import { exactNumber } from "./formats.js";
 
-function drawArrow(plot, { name, colour }, [tail, tip]) {
+function drawArrow(plot, { name, name_offset, colour }, [tail, tip]) {
   const angle = (Math.atan2(tip.py - tail.py, tip.px - tail.px) * 180) / Math.PI;
   const length = Math.hypot(tip.px - tail.px, tip.py - tail.py);
   const head = Math.min(10, length);
@@ -10,9 +10,8 @@ function drawArrow(plot, { name, colour }, [tail, tip]) {
     transform: `translate(${tip.px},${tip.py}) rotate(${angle})`,
     fill: colour,
   });
-  const [dx, dy] = [(tip.px - tail.px) / (length || 1), (tip.py - tail.py) / (length || 1)];
-  const [x, y] = [tip.px + dx * (widest([name]) / 2 + 5), tip.py + dy * 10]; // just past the tip
-  label(plot, x, y, name, "middle", { class: "tc-halo" });
+  const [right, up] = name_offset ?? [0, 0];
+  label(plot, tip.px + right, tip.py - up, name, "middle", { class: "tc-halo" });
 }
 
 export function drawLines(host, spec, numbers, { room, tip }) {
