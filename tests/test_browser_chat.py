@@ -34,7 +34,7 @@ chat
 """
 
 
-def test_an_answer_streams_is_stopped_and_stays_in_the_conversation(lab, working_folder, smollm2):
+def test_only_enter_sends_and_a_stopped_answer_stays_on_view(lab, working_folder, smollm2):
     cells = [nbformat.v4.new_code_cell(NOTEBOOK)]
     notebook = nbformat.v4.new_notebook(cells=cells, metadata=METADATA)
     nbformat.write(notebook, working_folder / "chat.ipynb")
@@ -43,21 +43,35 @@ def test_an_answer_streams_is_stopped_and_stays_in_the_conversation(lab, working
     explorer = lab.page.locator(".tc-explorer")
     box = control(explorer, "Your message").locator("input")
     said = explorer.locator(".tc-said")
+    stop = explorer.get_by_role("button", name="Stop", exact=True)
 
-    # The first words are on the page while the model is still at work.
+    # Neither a click elsewhere nor Stop sends the draft, nor does the Enter that ends a syllable.
     message = "<img src=x> 나는 학교에 간다"
-    box.fill(message)
-    box.press("Enter")
+    box.press_sequentially(message[:-1])
+    explorer.locator(".tc-heading").click()
+    stop.click()
+    box.press("End")
+    keyboard = lab.page.context.new_cdp_session(lab.page)
+    keyboard.send("Input.imeSetComposition", {"text": "ㄷ", "selectionStart": 1, "selectionEnd": 1})
+    enter = {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 13}
+    keyboard.send("Input.dispatchKeyEvent", enter)
+    keyboard.send("Input.insertText", {"text": "다"})
+    keyboard.send("Input.dispatchKeyEvent", enter | {"windowsVirtualKeyCode": 229})  # as in Safari
+    assert box.input_value() == message
+
+    # The first words are on the page while the model is still at work, and the learner types on.
+    lab.page.keyboard.press("Enter")
+    lab.page.keyboard.type("And then")
     expect(said).to_have_text([message, "word word word"])
-    expect(box).to_have_value("")
     expect(explorer.locator(".tc-board")).to_have_attribute("data-state", "partial")
     assert explorer.locator(".tc-transcript img").count() == 0
 
-    explorer.get_by_role("button", name="Stop", exact=True).click()
+    stop.click()
     (working_folder / "go").touch()
     expect(explorer).to_contain_text("You stopped this answer.")
     stopped = said.nth(1).inner_text()
     assert 3 <= stopped.count("word") < 200
+    assert said.count() == 2 and box.input_value() == "And then"
 
     # The same message can be sent again, and JupyterLab's own Stop loses no earlier turn.
     (working_folder / "go").unlink()
@@ -65,8 +79,21 @@ def test_an_answer_streams_is_stopped_and_stays_in_the_conversation(lab, working
     explorer.get_by_role("button", name="Send").click()
     conversation = [message, stopped, message, "word word word"]
     expect(said).to_have_text(conversation)
-    lab.command("notebook:interrupt-kernel")
+    for _ in range(2):
+        lab.command("notebook:interrupt-kernel")
     expect(explorer).to_contain_text("Stopped before it had finished.")
+    assert said.all_inner_texts()[:3] == conversation[:3]
+    (working_folder / "go").touch()
     explorer.get_by_role("button", name="Run again").click()
-    expect(said).to_have_text(conversation)
+    expect(said.last).to_contain_text("word " * 5)
+
+    # Half a character, as a careless paste leaves it.
+    system = control(explorer, "System message").locator("input")
+    for text_box in (system, box):
+        text_box.evaluate(r"box => { box.value = 'a\ud83d' }")
+        text_box.dispatch_event("change")
+        text_box.press("Enter")
+    expect(said.nth(4)).to_have_text("a\ufffd")
+    assert system.input_value() == "a\ufffd"
+    assert lab.page.locator("[data-mime-type$='stderr']").count() == 0
     assert lab.errors == []

@@ -159,3 +159,56 @@ def test_an_explorer_follows_further_training_and_names_a_stopped_run():
     explorer.set()
     assert explorer.current.charts[1].values[0] > before[0] + 0.1
     assert "stopped at step 7 of 40" in said(explorer)
+
+
+def test_a_little_is_not_written_as_nothing():
+    def written(explorer):
+        return [text.get_text() for text in explorer.figure().axes[-1].texts]
+
+    cache = widgets.CacheExplorer()
+    cache.set(context=128, heads=1, bits=8)
+    assert written(cache)[1] == " 0.5"
+    assert written(widgets.showing.Charts(Bars("ab", [0.001, 0], title="t"))) == [" <0.01", " 0.00"]
+    preference = widgets.PreferenceExplorer()
+    preference.set(chosen=5, rejected=-15, beta=1.0)
+    assert "the loss is <0.001, and the size of its gradient is <0.001." in said(preference)
+    sampling = widgets.SamplingExplorer("The")
+    sampling.set(temperature=2.0, top_k=1)
+    assert "holding <1% of" in said(sampling)
+
+
+def test_a_search_that_ends_early_leaves_the_slider_whole():
+    explorer = widgets.BeamExplorer("Follow me on Twitter.", model="gpt2")
+    explorer.set(step=6, beams=1)
+    assert explorer["step"] == explorer.controls["step"].max == 6
+    assert "The search ended at step 1." in said(explorer)
+
+
+@pytest.mark.parametrize("kind", [widgets.BytePairExplorer, widgets.SamplingExplorer])
+def test_a_lone_surrogate_becomes_the_replacement_character(kind):
+    explorer = kind("a\ud83d")
+    name, box = next(iter(explorer.controls.items()))
+    assert box.value == "a\ufffd" and explorer.current.charts
+    explorer.set(**{name: "\ude00b \ud83d\ude00"})
+    assert box.value == "\ufffdb 😀" and explorer.current.charts
+
+
+def test_the_boxes_follow_what_the_model_reads():
+    task = Classifier.new(["a", "b"])
+    task.fit([Example("bread", "a", "butter"), Example("river", "b", "bank")], epochs=1)
+    explorer = widgets.ClassifierExplorer(task, "bread")
+    assert not explorer.current.charts and "Second text" in said(explorer)
+    explorer.set(pair="butter")
+    assert "The model says" in said(explorer)
+    single = Classifier.new(["a", "b"])
+    single.fit([Example("bread", "a"), Example("river", "b")], epochs=1)
+    with pytest.raises(ValueError, match="single texts"):
+        widgets.ClassifierExplorer(single, "bread", "butter")
+
+
+def test_a_streamed_character_is_held_back_until_it_is_whole(gpt2, monkeypatch):
+    shown = []
+    monkeypatch.setattr(widgets.streaming._Draft, "_show", lambda _, text: shown.append(text))
+    ids = gpt2[1].ids("a🦊학")
+    widgets.stream(gpt2[1], (ids[:, : n + 1] for n in range(ids.shape[1])))
+    assert len(shown) > 6 and list(dict.fromkeys(shown)) == ["a", "a🦊", "a🦊학", ""]

@@ -106,3 +106,7 @@ def test_wrong_arguments_are_refused_with_their_cause(model):
     for characters in (CHARACTERS[1:], ["a"] * 9, [*CHARACTERS[1:], "word"]):
         with pytest.raises(ValueError, match="9 different single characters"):
             LogitLensExplorer(model=model, characters=characters)
+
+
+def test_the_spelling_of_a_special_token_is_ordinary_text():
+    assert LogitLensExplorer("a<|endoftext|>").controls["tokens"].max > 2

@@ -7,6 +7,7 @@ from typing import Any, Self
 from torch import nn
 
 from course_utils.training.stopping import TrainingStopped, set_stopped_at
+from widgets.framework.stopping import stoppable_once
 from widgets.live_curve import LiveCurve, progress_status
 from widgets.words import say
 
@@ -38,9 +39,11 @@ class LearningCurve:
     def __exit__(
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        set_stopped_at(self._model, None if error is None else (self._step(), self._total_steps))
-        status = "" if self._history is None else self._status(is_cut=error is not None)
-        self._curve.finish(self._history, status)
+        with stoppable_once(is_stopped=error is not None):
+            stop = None if error is None else (self._step(), self._total_steps)
+            set_stopped_at(self._model, stop)
+            status = "" if self._history is None else self._status(is_cut=error is not None)
+            self._curve.finish(self._history, status)
         if isinstance(error, KeyboardInterrupt):
             raise TrainingStopped(self._step(), self._total_steps) from None
 

@@ -1,6 +1,7 @@
 """The curves of the course's own training loop, drawn as it runs."""
 
 from course_utils.training import History
+from widgets.framework.stopping import stoppable_once
 from widgets.live_curve import LiveCurve, progress_status
 from widgets.words import say
 
@@ -20,8 +21,9 @@ class LossCurve:
             self.bar = self._curve.bar
             self.board = self._curve.board
         if history.finished:
-            self._curve.finish(history, _status(history))
-            self._curve = None
+            with stoppable_once(is_stopped=history.interrupted):
+                self._curve.finish(history, _status(history))
+                self._curve = None
         elif self._curve.is_due():
             self._curve.draw(history, _status(history))
 

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from course_utils.data import BytePairTokenizer
 from course_utils.decoding import NextTokenModel, generate
+from widgets.words import whole_characters
 
 LINE_LENGTH = 90
 
@@ -21,19 +22,19 @@ class _Draft:
         self.handle = display({"text/plain": ""}, raw=True, display_id=True)
 
     def redraw(self, ids: Tensor) -> None:
-        self._show(self._text(ids).rstrip("\ufffd"))  # no half characters
+        self._show(_wrapped(whole_characters(self.tokenizer.decode(ids[0]))))
 
     def finish(self, ids: Tensor) -> None:
         self._show("")
-        print(self._text(ids))
-
-    def _text(self, ids: Tensor) -> str:
-        lines = self.tokenizer.decode(ids[0]).split("\n")
-        return "\n".join(textwrap.fill(line, LINE_LENGTH) for line in lines)
+        print(_wrapped(self.tokenizer.decode(ids[0])))
 
     def _show(self, text: str) -> None:
         if self.handle is not None:  # there is none outside a notebook
             self.handle.update({"text/plain": text}, raw=True)
+
+
+def _wrapped(text: str) -> str:
+    return "\n".join(textwrap.fill(line, LINE_LENGTH) for line in text.split("\n"))
 
 
 def stream(tokenizer: BytePairTokenizer, steps: Iterable[Tensor]) -> Tensor:

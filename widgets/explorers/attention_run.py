@@ -117,7 +117,7 @@ def _decoder_input(model_name: str, text: str, pair: str) -> _Input:
     model, tokenizer = shared_decoder(model_name)
     if pair.strip():
         text = f"{text} {pair}"
-    ids = tokenizer.ids(text)  # (1, tokens)
+    ids = torch.tensor([tokenizer.encode(text, plain=True).ids])  # (1, tokens)
     notes = []
     if ids.shape[1] > MAX_TOKENS:
         notes.append(truncation_note(ids.shape[1], MAX_TOKENS))

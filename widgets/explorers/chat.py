@@ -19,11 +19,20 @@ from widgets.explorers.chat_model import (
     chat_tokenizer,
 )
 from widgets.explorers.own_parts import check_is_part, whose_part
-from widgets.framework.controls import Button, Control, Remembered, Slider, TextBox, TickBox
+from widgets.framework.controls import (
+    Button,
+    Control,
+    MessageBox,
+    Remembered,
+    SendButton,
+    Slider,
+    TextBox,
+    TickBox,
+)
 from widgets.framework.explorer import MAX_CHARACTERS, Changes, Explorer
 from widgets.framework.model_store import fingerprint, shared_llama
 from widgets.framework.view import View
-from widgets.words import say, say_count
+from widgets.words import say, say_count, whole_characters
 
 MAX_ANSWER = 200  # tokens
 
@@ -38,6 +47,7 @@ class ChatExplorer(Explorer):
 
     title = say("Chat with a small model")
     _most_slow_steps = MAX_ANSWER + 20  # each token is a step of its own
+    _old_view_stays_true = True  # a conversation only grows
 
     def __init__(
         self,
@@ -52,9 +62,9 @@ class ChatExplorer(Explorer):
         adapter: Control = Remembered(True) if lora is None else TickBox(say("Adapters on"), True)
         super().__init__(
             system=TextBox(say("System message"), "", optional=True),
-            message=TextBox(say("Your message"), ""),
+            message=MessageBox(say("Your message"), ""),
             length=Slider(say("Longest answer, in tokens"), 60, 10, MAX_ANSWER, 10, True),
-            send=Button(say("Send")),
+            send=SendButton(say("Send")),
             stop=Button(say("Stop")),
             clear=Button(say("New chat")),
             adapter=adapter,
@@ -82,7 +92,9 @@ class ChatExplorer(Explorer):
         return messages
 
     def after_change(self, name: str) -> Changes:
-        if name in ("message", "send") and self["message"].strip():
+        if name == "message" and not self["message"].strip():
+            return {"message": ""}
+        if name == "message":
             earlier = self["earlier"]
             if self["last"].strip():
                 written = self._written_so_far() or self._write()  # if it was not even begun
@@ -108,8 +120,10 @@ class ChatExplorer(Explorer):
 
     def _write(self) -> Ids:
         prompt = self._prompt()
-        writer = self.work(*self._making_of_the_writer(), keep=2, needs=SMOLLM2)
         written = self._written_so_far()
+        writer = self.work(
+            *self._making_of_the_writer(), keep=2, needs=SMOLLM2, meanwhile=self._view_of(written)
+        )
         while not self._is_finished(written):
             token = self.work(
                 Writer.next_token,
@@ -219,13 +233,15 @@ def _has_ended(written: Ids) -> bool:
 
 
 def _text_of(written: Ids) -> str:
-    return chat_tokenizer().decode(written[:-1] if _has_ended(written) else written)
+    if _has_ended(written):
+        return chat_tokenizer().decode(written[:-1])
+    return whole_characters(chat_tokenizer().decode(written))
 
 
 def _template(prompt: Ids, written: Ids) -> Chart:
     decode = chat_tokenizer().decode
     turns = [
         Turn(say("What the model read"), decode(prompt), GREY),
-        Turn(say("What the model wrote"), decode(written), ORANGE),
+        Turn(say("What the model wrote"), whole_characters(decode(written)), ORANGE),
     ]
     return Transcript(turns, title=say("The raw template: a chat is one long text"), height=380)

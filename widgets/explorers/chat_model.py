@@ -19,7 +19,7 @@ from course_utils.models.checkpoints.llama_tokenizer import read_llama_tokenizer
 from course_utils.models.checkpoints.reading import read_config
 from course_utils.models.hub import checkpoint_folder
 from course_utils.training.coverage import has_hangul
-from widgets.words import say
+from widgets.words import say, whole_characters
 
 MAX_MESSAGE, MAX_PROMPT = 300, 1000  # tokens
 END = "<|im_end|>"
@@ -69,8 +69,10 @@ def chat_prompt(system: str, earlier: tuple[Exchange, ...], message: str) -> Pro
 
 
 def _shortened(text: str) -> str:
-    ids = chat_tokenizer().encode(text).ids
-    return text if len(ids) <= MAX_MESSAGE else chat_tokenizer().decode(ids[:MAX_MESSAGE])
+    ids = chat_tokenizer().encode(text, plain=True).ids
+    if len(ids) <= MAX_MESSAGE:
+        return text
+    return whole_characters(chat_tokenizer().decode(ids[:MAX_MESSAGE]))
 
 
 def _reading_notes(text: str) -> list[str]:
@@ -81,8 +83,8 @@ def _reading_notes(text: str) -> list[str]:
         )
     if any(token in text for token in ("<|im_start|>", END, "<|endoftext|>")):
         note = say(
-            "Your text holds one of the template's own tokens. The model cannot tell it from "
-            "those that begin and end a message."
+            "Your text spells one of the template's own tokens. The model reads it as ordinary "
+            "characters, so it cannot begin or end a message."
         )
         notes.append(note)
     return notes

@@ -31,8 +31,11 @@ class ClassifierExplorer(TaskExplorer):
         pair: str | None = None,
     ) -> None:
         boxes = {"text": TextBox(say("Text"), text)}
-        if pair is not None:
-            boxes["pair"] = TextBox(say("Second text"), pair)
+        reads_pairs = getattr(task, "reads_pairs", None)  # None if nothing has settled it
+        if pair is not None and reads_pairs is False:
+            raise ValueError(say("This model reads single texts. Leave out `pair`."))
+        if pair is not None or reads_pairs:
+            boxes["pair"] = TextBox(say("Second text"), pair or "")
         super().__init__(task, **boxes)
 
     def _accepted(self) -> tuple[type[Task], ...]:

@@ -88,7 +88,7 @@ def decoder_prompt(key: str, text: str, limit: int) -> tuple[tuple[int, ...], li
     if not text.strip():
         note = say("The prompt is empty, so {model} starts a new document.", model=name)
         return (model.start_id,), [note]
-    ids = tokenizer.encode(text).ids
+    ids = tokenizer.encode(text, plain=True).ids
     notes = []
     if len(ids) > limit:
         notes.append(say("The prompt was truncated to its last {limit} tokens.", limit=limit))

@@ -15,6 +15,7 @@ from course_utils.models.checkpoints.gpt2_tokenizer import read_gpt2_tokenizer
 from course_utils.models.checkpoints.reading import read_json
 from course_utils.models.hub import checkpoint_folder
 from widgets.charts import BLUE, GREY, Bars, Chart, Heatmap, Tokens
+from widgets.charts.formats import amount
 from widgets.explorers.own_model import training_notes
 from widgets.framework.controls import Slider, TextBox
 from widgets.framework.explorer import Changes, Explorer
@@ -100,12 +101,12 @@ class LogitLensExplorer(Explorer):
         likeliest = [vocabulary.label(i) for i in reading.best_ids[depth, place].tolist()]
         summary = say(
             "With {depth} of {total} blocks, the likeliest token after “{token}” is “{guess}”, at "
-            "{probability:.2f}. The whole model's answer, “{answer}”, has rank {rank:,} there.",
+            "{probability}. The whole model's answer, “{answer}”, has rank {rank:,} there.",
             depth=depth,
             total=self._n_blocks,
             token=tokens[place],
             guess=guesses[depth],
-            probability=reading.best_probs[depth, place, 0],
+            probability=amount(float(reading.best_probs[depth, place, 0]), 2),
             answer=guesses[-1],
             rank=reading.answer_ranks[depth, place],
         )
@@ -130,7 +131,7 @@ class LogitLensExplorer(Explorer):
             _require_known(text, vocabulary)
             ids = [vocabulary.id_of[character] for character in text]
         else:
-            ids = vocabulary.encode(text).ids
+            ids = vocabulary.encode(text, plain=True).ids
             if text.endswith(" "):
                 advice = say(
                     "GPT-2's words carry the space before them. Try deleting the space at the end."

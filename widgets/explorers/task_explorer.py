@@ -18,6 +18,7 @@ from widgets.explorers.own_model import (
 from widgets.framework.controls import Control, Menu, Option
 from widgets.framework.explorer import Explorer
 from widgets.framework.model_store import fingerprint
+from widgets.framework.stopping import stoppable_once
 from widgets.words import say
 
 Result = TypeVar("Result")
@@ -102,6 +103,7 @@ def _fully_trained(kind: type[Task], name: str) -> Task:
 
 
 @cache
+@stoppable_once()
 @torch.enable_grad()
 def _practised(kind: type[Task], practice: str) -> Task:
     data = practice_set(practice, size=1200)

@@ -26,6 +26,7 @@ from widgets.explorers.own_parts import check_is_part, run_with_cross_attention,
 from widgets.framework.controls import Button, Remembered, Slider, TextBox
 from widgets.framework.explorer import Changes, Explorer
 from widgets.framework.model_store import fingerprint
+from widgets.framework.stopping import stoppable_once
 from widgets.framework.view import Hint, View
 from widgets.words import say
 
@@ -243,6 +244,7 @@ def _attention(translation: _Translation, step: int) -> Chart:
 
 
 @cache
+@stoppable_once()
 @torch.enable_grad()
 def _practice_translator() -> Translator:
     pairs = _world().train

@@ -4,9 +4,20 @@ from typing import Any
 
 import ipywidgets
 
-from widgets.framework.controls import Button, Control, Menu, Slider, Span, Steps, TextBox, TickBox
+from widgets.framework.controls import (
+    Button,
+    Control,
+    Menu,
+    MessageBox,
+    SendButton,
+    Slider,
+    Span,
+    Steps,
+    TextBox,
+    TickBox,
+)
 from widgets.framework.model_store import with_size
-from widgets.words import say
+from widgets.words import say, well_formed
 
 
 def to_widget(control: Control) -> Any:
@@ -22,9 +33,12 @@ def to_widget(control: Control) -> Any:
         case TickBox(label, value):
             layout = {"width": "auto", "margin": "auto 12px 2px 0"}
             return ipywidgets.Checkbox(value=value, description=label, indent=False, layout=layout)
-        case Button(label):
-            layout = {"width": "auto", "margin": "auto 8px 2px 0"}
-            return ipywidgets.Button(description=label, layout=layout)
+        case SendButton():
+            return _button(control).add_class("tc-send")  # board.js looks for these two classes
+        case MessageBox():
+            return _text_box(control).add_class("tc-draft")
+        case Button():
+            return _button(control)
         case TextBox():
             return _text_box(control)
     raise TypeError(f"{control!r} is not a control that can be shown.")
@@ -39,6 +53,11 @@ def _third(label: str) -> dict[str, Any]:
     """A third of a row. The styles put the label above, which leaves a slider room to slide."""
     layout = {"width": "31%", "min_width": "200px", "height": "auto", "margin": "0 2% 2px 0"}
     return {"description": label, "layout": layout}
+
+
+def _button(button: Button) -> Any:
+    layout = {"width": "auto", "margin": "auto 8px 2px 0"}
+    return ipywidgets.Button(description=button.label, layout=layout)
 
 
 def _slider(slider: Slider) -> Any:
@@ -64,7 +83,7 @@ def _text_box(box: TextBox) -> Any:
     if not isinstance(box.value, str):
         raise TypeError(f"“{box.label}” must be a string, not a {type(box.value).__name__}.")
     common = {
-        "value": box.value,
+        "value": well_formed(box.value),
         "description": box.label,
         "continuous_update": False,
         "style": {"description_width": "116px"},

@@ -10,7 +10,7 @@ import traitlets
 
 import widgets.charts
 from widgets.charts import Chart
-from widgets.words import say
+from widgets.words import say, well_formed
 
 MAX_CHARTS = 8
 VIEWS = Path(widgets.charts.__file__).parent / "views"
@@ -77,7 +77,7 @@ class Board(anywidget.AnyWidget):
             if not isinstance(chart, Chart):
                 raise TypeError(f"Pass charts such as Bars, not a {type(chart).__name__}.")
         with self.hold_sync():
-            self.messages = list(messages)
+            self.messages = [(kind, well_formed(text)) for kind, text in messages]
             self.state = state
             self.busy = ""
             self.specs = [chart.spec() for chart in charts]

@@ -65,10 +65,24 @@ class TextBox:
 
 
 @dataclass(frozen=True)
+class MessageBox(TextBox):
+    """Its draft stays in the page until Enter or a `SendButton` sends it. The page then empties it.
+
+    The explorer's `after_change` takes the text, and sets it back to "". The kernel must not write
+    to the box, because the learner may already be typing the next message.
+    """
+
+
+@dataclass(frozen=True)
 class Button:
     """It has no value. The explorer's `after_change` says what a press does."""
 
     label: str
+
+
+@dataclass(frozen=True)
+class SendButton(Button):
+    """Does what Enter does in the explorer's `MessageBox`."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from course_utils.setup.saved_notebooks import EXPLORER, WIDGET
 from widgets.charts.still.figure import add_footnote, notebook_picture
 from widgets.framework.board import Board
-from widgets.words import say
+from widgets.words import say, well_formed
 
 
 def lay_out(title: str, controls: list[ipywidgets.Widget], board: Board) -> ipywidgets.Widget:
@@ -33,7 +33,7 @@ def display_once(
     forms = {
         WIDGET: {"version_major": 2, "version_minor": 0, "model_id": widget.model_id},
         "image/png": base64.b64encode(picture).decode("ascii"),
-        "text/plain": plain_text,
+        "text/plain": well_formed(plain_text),
     }
-    metadata = {"image/png": {**size, "alt": description}, EXPLORER: True}
+    metadata = {"image/png": {**size, "alt": well_formed(description)}, EXPLORER: True}
     display(forms, metadata=metadata, raw=True)

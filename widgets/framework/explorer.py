@@ -18,6 +18,7 @@ from widgets.framework.lifetime import close_all, keep_for_this_cell, reopen
 from widgets.framework.memo import Job
 from widgets.framework.painter import MOST_POSTPONEMENTS, ONE_AT_A_TIME, Painter
 from widgets.framework.panel import Panel
+from widgets.framework.stopping import stoppable_once
 from widgets.framework.view import Hint, View
 from widgets.framework.wiring import Wiring
 from widgets.words import say
@@ -37,13 +38,18 @@ class Explorer:
 
     title = ""
     _most_slow_steps = MOST_POSTPONEMENTS  # of one view, between which the learner is heard
+    _old_view_stays_true = False  # if so, ■ leaves it on the board
 
     def __init__(self, **controls: Control | ipywidgets.Widget) -> None:
         self._panel = Panel(controls)
         self.controls = self._panel.widgets
         self.board = Board(layout={"width": "100%"}, plain=not self.controls, can_save=True)
         self._painter = Painter(
-            self._panel, self.board, self._view_with_every_note, self._most_slow_steps
+            self._panel,
+            self.board,
+            self._view_with_every_note,
+            self._most_slow_steps,
+            self._old_view_stays_true,
         )
         self.widget = lay_out(self.title, list(self.controls.values()), self.board)
         keep_for_this_cell(self.widget, on_free=self._painter.memo.clear)
@@ -102,8 +108,8 @@ class Explorer:
         """The result of the slow `function(*inputs)`, which runs only if the inputs are new.
 
         The last `keep` results of each function are kept. While it runs, the learner reads
-        `doing`, and sees `meanwhile` or else the old picture, dimmed. `needs` names a checkpoint
-        that it may download.
+        `doing`, and sees `meanwhile` or else the old picture, dimmed. ■ leaves `meanwhile` on
+        view. `needs` names a checkpoint that it may download.
         """
         return self._painter.result_of(Job(function, inputs, keep, doing, needs, meanwhile))
 
@@ -166,7 +172,7 @@ class Explorer:
         for name in values:
             if name not in self._panel.settings:
                 raise KeyError(f"{name!r} is not a setting that this explorer declared as data.")
-        with self._painter.aside():
+        with stoppable_once(), self._painter.aside():
             try:
                 self._suppose(values)
                 return self._view_with_every_note()
@@ -194,7 +200,8 @@ class Explorer:
             self.board.own_id = self.board.model_id
             self.board.positions = self._panel.positions()
         keep_for_this_cell(self.widget, on_free=self._painter.memo.clear)
-        display_once(self.widget, self.figure(), self._description(), repr(self))
+        with stoppable_once():
+            display_once(self.widget, self.figure(), self._description(), repr(self))
 
     def _suppose(self, values: Changes) -> None:
         """Change settings one after another, as `set` does, but move no widget."""

@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 import ipywidgets
@@ -14,6 +15,7 @@ from widgets.framework.memo import Job, Memo
 from widgets.framework.model_store import download_message
 from widgets.framework.panel import Panel
 from widgets.framework.scheduler import Scheduler
+from widgets.framework.stopping import stoppable_once
 from widgets.framework.view import Hint, View
 from widgets.words import say
 
@@ -42,13 +44,20 @@ class Painter:
     """
 
     def __init__(
-        self, panel: Panel, board: Board, make_view: Callable[[], View], most_postponements: int
+        self,
+        panel: Panel,
+        board: Board,
+        make_view: Callable[[], View],
+        most_postponements: int,
+        old_view_stays_true: bool,
     ) -> None:
         self._most_postponements = most_postponements
+        self._old_view_stays_true = old_view_stays_true
         self.panel, self.board, self._make_view = panel, board, make_view
         self.memo = Memo()
         self.scheduler = Scheduler(self._scheduled_step, self._show_stopped)
         self.current = View("")
+        self._after_stop = View("")  # what may stay on the board if the work is stopped now
         self.notes: list[str] = []
         self.error: Exception | None = None
         self._changes: deque[Callable[[], None]] = deque()
@@ -76,7 +85,12 @@ class Painter:
         """Finish now whatever is waiting to be done."""
         if self.is_painting or self._is_stopped:
             return
-        with ONE_AT_A_TIME, self._stoppable():
+        with ONE_AT_A_TIME:
+            if self._has_work():
+                self._finish_work()
+
+    def _finish_work(self) -> None:
+        with self._stoppable():
             while self._has_work():
                 self._step()
 
@@ -89,6 +103,7 @@ class Painter:
         self._is_stopped = False
         with ONE_AT_A_TIME, self._stoppable():
             self._next_job, self._postponements = None, 0
+            self._forget_the_old_view()
             with self._painting():
                 yield
             self.catch_up()
@@ -153,14 +168,20 @@ class Painter:
 
     @contextmanager
     def _stoppable(self) -> Iterator[None]:
-        try:
-            yield
-        except KeyboardInterrupt:
-            self._show_stopped()
-            raise
+        with stoppable_once():
+            try:
+                yield
+            except KeyboardInterrupt:
+                self._show_stopped()
+                raise
+
+    def _forget_the_old_view(self) -> None:
+        if not self._old_view_stays_true:
+            self._after_stop = View("")
 
     def _apply_changes(self) -> None:
         while self._changes:
+            self._forget_the_old_view()
             change = self._changes.popleft()
             try:
                 change()
@@ -170,6 +191,7 @@ class Painter:
 
     def _show(self, view: View) -> None:
         self.current, self.notes = view, list(dict.fromkeys(view.notes))
+        self._after_stop = view
         with self.board.hold_sync():
             self.board.show(view.charts, view.messages())
             self._show_controls(view)
@@ -179,6 +201,7 @@ class Painter:
         self._postponements += 1
         with self.board.hold_sync():
             if job.meanwhile is not None:
+                self._after_stop = job.meanwhile
                 self.board.show(job.meanwhile.charts, job.meanwhile.messages(), "partial")
             else:
                 self.board.state = "working"
@@ -186,18 +209,22 @@ class Painter:
             self._show_controls(View(""))
 
     def _show_stopped(self) -> None:
+        if self._changes:
+            self._forget_the_old_view()
         self._is_stopped, self._next_job = True, None
         note = say(
             "Stopped before it had finished. To start it again, press Enter in a text box, "
             "move a control or click “Run again”."
         )
-        self.current, self.notes = View("", notes=[note]), [note]
+        self.notes = [*self._after_stop.notes, note]
+        self.current = replace(self._after_stop, notes=self.notes)
         with self.board.hold_sync():
-            self.board.show([], self.current.messages(), "stopped")
+            self.board.show(self.current.charts, self.current.messages(), "stopped")
             self.board.positions = self.panel.positions()
 
     def _show_failed(self, error: Exception) -> None:
         self.current, self.error = View(""), error
+        self._after_stop = self.current
         self.notes = [describe(error)]
         with self.board.hold_sync():
             self.board.show([], [("error", self.notes[0])], "failed")

@@ -14,6 +14,7 @@ from widgets.framework.controls import (
     Span,
     takes_its_range_from_the_view,
 )
+from widgets.words import well_formed
 
 
 class Panel:
@@ -30,7 +31,7 @@ class Panel:
             if not isinstance(control, Remembered):
                 self.widgets[name] = to_widget(control)
             if not isinstance(control, Button):
-                self.settings[name] = control.value
+                self.settings[name] = _sendable(control.value)
             self.declared[name] = control
 
     def value(self, name: str) -> Any:
@@ -54,14 +55,14 @@ class Panel:
                 # The next view may allow more than the last one did. If not, `fit` limits it.
                 largest = max(value) if isinstance(self.declared[name], Span) else value
                 widget.max = max(widget.max, largest)
-            widget.value = value
+            widget.value = _sendable(value)
             value = widget.value
         self.remember(name, value)
 
     def remember(self, name: str, value: Any) -> None:
         """Change a setting alone. Its widget follows in `show`."""
         if name in self.settings:
-            self.settings[name] = value
+            self.settings[name] = _sendable(value)
 
     def fit(self, ranges: Mapping[str, tuple[int, int]]) -> None:
         """Bring the settings inside the ranges that a view gave."""
@@ -104,6 +105,10 @@ class Panel:
 
 
 _PAIRS = (ipywidgets.IntRangeSlider, ipywidgets.FloatRangeSlider)
+
+
+def _sendable(value: Any) -> Any:
+    return well_formed(value) if isinstance(value, str) else value
 
 
 def _chosen_label(widget: Any, menu: Menu) -> str:

@@ -8,6 +8,7 @@ import ipywidgets
 from matplotlib.figure import Figure
 
 from widgets.charts.still.figure import as_file
+from widgets.framework.controls import MessageBox
 from widgets.framework.painter import ONE_AT_A_TIME, Painter, describe
 
 MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
@@ -44,12 +45,16 @@ class Wiring:
         if self._painter.is_painting:  # the explorer moved it, and is about to draw
             self._panel.remember(name, move.new)
             return
+        self._painter.submit(partial(self._apply, name, move.new), move.owner)
 
-        def apply() -> None:
-            self._panel.remember(name, move.new)
-            self._changed(name)
+    def _on_send(self, text: str) -> None:
+        for name, control in self._panel.declared.items():
+            if isinstance(control, MessageBox):
+                self._painter.submit(partial(self._apply, name, text), self._board)
 
-        self._painter.submit(apply, move.owner)
+    def _apply(self, name: str, value: Any) -> None:
+        self._panel.remember(name, value)
+        self._changed(name)
 
     def _on_enter(self, box: ipywidgets.Text, message: dict[str, Any], buffers: Any) -> None:
         """Enter in a box whose text has not changed moves nothing, but should restart the work."""
@@ -65,6 +70,8 @@ class Wiring:
         if request["kind"] == "click":
             click = partial(self._picked, request["chart"], request["row"], request["column"])
             self._painter.submit(click, board)
+        elif request["kind"] == "send":
+            self._on_send(request["text"])
         elif request["kind"] == "run_again":
             self._run_again(board)
         elif request["kind"] == "save":

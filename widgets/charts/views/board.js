@@ -6,6 +6,13 @@ import { html } from "./drawing.js";
 import { createPicture } from "./picture.js";
 import { createToolbar, download } from "./toolbar.js";
 
+// True if the key belongs to an input method, as in the middle of a Hangul syllable. Safari ends the
+// syllable before it reports the key, and then only the key's code says so.
+const isComposing = (event) => event.isComposing || event.keyCode === 229;
+
+// A lone surrogate is half a character, and the kernel cannot answer a message that holds one.
+const wellFormed = (text) => text.replace(/\p{Cs}/gu, "\ufffd");
+
 function render({ model, el }) {
   const words = model.get("words");
   const board = html(el, "div", model.get("plain") ? "tc-board tc-plain" : "tc-board");
@@ -67,19 +74,41 @@ function render({ model, el }) {
 
   // A button has no position to compare, so ask the kernel to answer once it has heard the press.
   function onClick(event) {
-    if (isInOurPanel(event.target) && event.target.closest(".widget-button")) request("ping");
+    if (!isInOurPanel(event.target)) return;
+    if (event.target.closest(".tc-send")) sendDraft();
+    if (event.target.closest(".widget-button")) request("ping");
+  }
+  // The page empties the box at once, so that no answer of the kernel erases what is typed next.
+  function sendDraft() {
+    const box = el.closest(".tc-explorer").querySelector(".tc-draft input");
+    if (!box.value.trim() || !isConnected()) return false;
+    request("send", { text: wellFormed(box.value) });
+    box.value = "";
+    return true;
+  }
+  // ipywidgets sends a box's text on this event, which also comes when the box loses the focus.
+  function onChange(event) {
+    const box = event.target;
+    if (!isInOurPanel(box) || !box.matches("input[type=text], textarea")) return;
+    if (box.closest(".tc-draft")) event.stopPropagation();
+    else if (box.value !== wellFormed(box.value)) box.value = wellFormed(box.value);
   }
   function onKey(event) {
     if (!isInOurPanel(event.target)) return;
     // The arrow keys move a control. Notebook 7 would take them to move between cells.
     event.target.toggleAttribute("data-lm-suppress-shortcuts", event.key?.startsWith("Arrow") ?? false);
-    // In a box of several lines, Enter makes a new line and Ctrl+Enter acts.
-    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
-    if (event.target.tagName !== "TEXTAREA") return;
+    if (event.key !== "Enter" || isComposing(event)) return;
+    if (event.target.closest(".tc-draft")) {
+      if (!sendDraft()) return;
+    } else if (event.target.tagName === "TEXTAREA" && (event.ctrlKey || event.metaKey)) {
+      // In a box of several lines, Enter makes a new line and Ctrl+Enter acts.
+      event.target.dispatchEvent(new Event("change", { bubbles: true }));
+      request("run_again");
+    } else {
+      return;
+    }
     event.preventDefault();
     event.stopPropagation(); // or JupyterLab would run the cell
-    event.target.dispatchEvent(new Event("change", { bubbles: true }));
-    request("run_again");
   }
   function isInOurPanel(element) {
     return el.closest(".tc-explorer")?.contains(element);
@@ -105,12 +134,14 @@ function render({ model, el }) {
   model.on("msg:custom", onAnswer);
   document.addEventListener("click", onClick);
   window.addEventListener("keydown", onKey, true);
+  window.addEventListener("change", onChange, true);
   update();
   watchModels();
   return () => {
     picture.close();
     document.removeEventListener("click", onClick);
     window.removeEventListener("keydown", onKey, true);
+    window.removeEventListener("change", onChange, true);
     for (const control of controls.values()) control.off("change", showState);
     ownModel?.off("comm_live_update", onConnection);
   };
