@@ -5,6 +5,7 @@ contents, so it is for every place where a user's work may be.
 """
 
 import filecmp
+import itertools
 import os
 import shutil
 import sys
@@ -57,8 +58,8 @@ def _write_once(path: Path, contents: bytes) -> bool:
 def replacing(path: str | Path, *, overwrite: bool = False) -> Iterator[Path]:
     """Gives a draft's path. The file or folder that you make there then takes the place of `path`.
 
-    If that would lose anything, the earlier one moves to the folder `earlier-versions` beside it,
-    and a line says so. With `overwrite`, it is deleted. After an error, nothing has changed.
+    If that would lose anything, the earlier one is kept in the folder `earlier-versions` beside it,
+    and a line says so. With `overwrite`, it is deleted. After an error, `path` is as it was.
     """
     path = Path(path).expanduser()
     if Path.cwd().is_relative_to(path.resolve()):
@@ -69,14 +70,38 @@ def replacing(path: str | Path, *, overwrite: bool = False) -> Iterator[Path]:
         draft = scratch / path.name
         yield draft
         _flush(draft)
-        if not path.exists():
-            draft.replace(path)
-        elif path.is_dir() != draft.is_dir():
+        if path.exists() and path.is_dir() != draft.is_dir():
             raise ValueError(
                 say("A file and a folder cannot both be {path}. Choose another name.", path=path)
             )
+        keep = path.exists() and not overwrite and not _holds_all_of(draft, path)
+        if path.is_dir():
+            earlier = _replace_folder(draft, path, keep)
         else:
-            _exchange(draft, path, keep=not overwrite and not _holds_all_of(draft, path))
+            earlier = keep_earlier(path) if keep else None
+            draft.replace(path)
+    if keep:
+        message = say(
+            "{path} already existed, with other contents. They are kept as {earlier}.",
+            path=path,
+            earlier=earlier,
+        )
+        print(message, file=sys.stderr)
+
+
+def keep_earlier(path: Path) -> Path:
+    """Copy a file to `earlier-versions` beside it, unless a copy is there. Returns the copy."""
+    for earlier in _earlier_names(path):
+        if not os.path.lexists(earlier):
+            break
+        if earlier.is_file() and filecmp.cmp(earlier, path, shallow=False):
+            return earlier
+    with _scratch_folder(earlier) as scratch:
+        copy = scratch / path.name
+        shutil.copy2(path, copy)  # with its date and its permissions
+        _flush(copy)
+        copy.rename(earlier)
+    return earlier
 
 
 @contextmanager
@@ -111,37 +136,24 @@ def _holds_all_of(new: Path, old: Path) -> bool:
     return new.is_file() and (old.stat().st_size == 0 or filecmp.cmp(old, new, shallow=False))
 
 
-def _exchange(draft: Path, path: Path, keep: bool) -> None:
-    """A kill between the two renames leaves the earlier one whole, in `earlier-versions`."""
-    if draft.is_file() and not keep:
-        draft.replace(path)
-        return
-    earlier = _earlier_name(path)
+def _replace_folder(draft: Path, folder: Path, keep: bool) -> Path:
+    """It takes two renames. A kill between them leaves the earlier one in `earlier-versions`."""
+    earlier = next(name for name in _earlier_names(folder) if not os.path.lexists(name))
     earlier.parent.mkdir(exist_ok=True)
     try:
-        path.rename(earlier)
-        draft.rename(path)
+        folder.rename(earlier)
+        draft.rename(folder)
         if not keep:
             earlier.rename(draft)  # it is removed with the scratch folder
     finally:
-        if not path.exists():
-            earlier.rename(path)
+        if not folder.exists():
+            earlier.rename(folder)
         with suppress(OSError):  # it is not empty
             earlier.parent.rmdir()
-    if keep:
-        message = say(
-            "{path} already existed, with other contents. They are kept as {earlier}.",
-            path=path,
-            earlier=earlier,
-        )
-        print(message, file=sys.stderr)
+    return earlier
 
 
-def _earlier_name(path: Path) -> Path:
-    """`a.csv` gives `earlier-versions/a.1.csv`, or the first number after 1 that is free."""
-    number = 1
-    while True:
-        earlier = path.parent / EARLIER / f"{path.stem}.{number}{path.suffix}"
-        if not os.path.lexists(earlier):
-            return earlier
-        number += 1
+def _earlier_names(path: Path) -> Iterator[Path]:
+    """`a.csv` gives `earlier-versions/a.1.csv`, `earlier-versions/a.2.csv`, and so on."""
+    for number in itertools.count(1):
+        yield path.parent / EARLIER / f"{path.stem}.{number}{path.suffix}"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from course_utils.files import replacing
+from course_utils.files import keep_earlier, replacing
 
 
 def write(path, text, is_folder, **options):
@@ -71,35 +71,44 @@ def test_a_file_and_a_folder_never_replace_each_other(path, is_folder):
     assert read(path) == "mine"
 
 
+def test_a_copy_has_the_files_date_and_permissions_and_is_made_once(path):
+    path.write_text("private")
+    path.chmod(0o600)
+    os.utime(path, (5000, 5000))
+    copy = keep_earlier(path)
+    assert keep_earlier(path) == copy and earlier(path) == {copy.name: "private"}
+    assert (copy.stat().st_mode, copy.stat().st_mtime) == (path.stat().st_mode, 5000)
+
+
 @pytest.mark.parametrize("error", [PermissionError, KeyboardInterrupt])
 @pytest.mark.parametrize("failing", [0, 1])
-def test_a_rename_that_fails_changes_nothing(path, is_folder, error, failing, monkeypatch):
+def test_a_rename_that_fails_leaves_it_in_its_place(path, is_folder, error, failing, monkeypatch):
     write(path, "mine", is_folder)
-    rename, calls = Path.rename, iter(range(9))
+    calls = iter(range(9))
 
     def rename_or_fail(source, target):
         if next(calls) == failing:
             raise error
-        return rename(source, target)
+        os.replace(source, target)
 
     monkeypatch.setattr(Path, "rename", rename_or_fail)
+    monkeypatch.setattr(Path, "replace", rename_or_fail)
     with pytest.raises(error):
         write(path, "new", is_folder)
-    assert read(path) == "mine" and os.listdir(path.parent) == [path.name]
+    assert read(path) == "mine" and not list(path.parent.rglob(".*"))
 
 
 KILLED = """
 import os, pathlib, sys
 from course_utils.files import replacing
 path, renames_left = pathlib.Path(sys.argv[1]), int(sys.argv[2])
-rename = pathlib.Path.rename
 def rename_or_die(source, target):
     global renames_left
     if renames_left == 0:
         os._exit(9)
     renames_left -= 1
-    rename(source, target)
-pathlib.Path.rename = rename_or_die
+    os.replace(source, target)
+pathlib.Path.rename = pathlib.Path.replace = rename_or_die
 with replacing(path) as draft:
     draft.mkdir() if path.is_dir() else draft.write_text("lost")
 """
@@ -109,7 +118,10 @@ with replacing(path) as draft:
 def test_a_kill_leaves_the_earlier_one_and_the_next_write_tidies_up(path, is_folder, n_renames):
     write(path, "mine", is_folder)
     assert subprocess.run([sys.executable, "-c", KILLED, path, str(n_renames)]).returncode == 9
-    assert (read(path) if n_renames == 0 else earlier(path)["내 [표].1.csv"]) == "mine"
+    if is_folder and n_renames == 1:
+        assert earlier(path) == {"내 [표].1.csv": "mine"}
+    else:
+        assert read(path) == "mine"
     write(path, "new", is_folder)
     assert read(path) == "new" and earlier(path) == {"내 [표].1.csv": "mine"}
-    assert set(os.listdir(path.parent)) == {path.name, "earlier-versions"}
+    assert not list(path.parent.rglob(".*"))

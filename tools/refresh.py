@@ -7,7 +7,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
-from course_utils.files import write_atomically
+from course_utils.files import EARLIER, write_atomically
 from course_utils.setup.saved_notebooks import WIDGET
 from tools.mirrors import sync
 from tools.paths import NOTEBOOKS
@@ -30,6 +30,12 @@ def client_for(notebook: NotebookNode) -> NotebookClient:
     )
 
 
+def tells_of_earlier_run(output: NotebookNode) -> bool:
+    """Whether it only says that files of an earlier run were kept, which a first run does not."""
+    is_notice = output.get("name") == "stderr"
+    return is_notice and all(EARLIER in line for line in output.text.splitlines())
+
+
 def normalise(notebook: NotebookNode) -> None:
     notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
@@ -40,6 +46,8 @@ def normalise(notebook: NotebookNode) -> None:
             cell.metadata["jupyter"] = {"source_hidden": True}
         if cell.metadata.get("course", {}).get("shows_rows"):
             cell.outputs = [nbformat.v4.new_output("stream", text=ROWS_NOT_STORED)]
+        if "outputs" in cell:
+            cell.outputs = [output for output in cell.outputs if not tells_of_earlier_run(output)]
         for output in cell.get("outputs", []):
             output.get("data", {}).pop(WIDGET, None)  # it would reopen as "model not found"
 

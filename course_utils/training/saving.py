@@ -39,8 +39,8 @@ _NEW_IN_FORMAT_3: Header = {"reads_pairs": None}
 def save_model(task: Task | Translator, path: str | Path, *, overwrite: bool = False) -> None:
     """Write one file, which `load_model` opens.
 
-    An earlier model of that name moves to the folder `earlier-versions`, or with `overwrite` is
-    deleted. A file that is not a saved model is never replaced.
+    An earlier model of that name is kept in the folder `earlier-versions`, unless you pass
+    `overwrite`. A file that is not a saved model is never replaced.
     """
     path = Path(os.path.expanduser(path))
     _check_replaceable(path)
