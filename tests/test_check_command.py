@@ -66,6 +66,15 @@ def test_the_commands_run_with_no_package_installed(command, code):
     assert said.count("messages are in English") == (code == "ko")
 
 
+def test_check_ends_quietly_when_nobody_reads_on():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-S", "-m", "course_utils.cli", "check"]
+    result = subprocess.run(command, cwd=ROOT, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert result.returncode == 1 and not result.stderr
+
+
 def test_without_babel_no_edition_is_delivered_in_the_wrong_language(monkeypatch):
     monkeypatch.setitem(sys.modules, "babel.messages", None)
     with pytest.raises(SetupError, match="Babel cannot read.*transformer-course check"):

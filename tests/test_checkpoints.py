@@ -257,3 +257,14 @@ class TestLoadingHasNoSideEffects:
         monkeypatch.setenv("HOME", str(tmp_path))
         monkeypatch.setenv("USERPROFILE", str(tmp_path))
         assert load(name)[0].config.d_model == 8
+
+
+@pytest.mark.parametrize("write, load", [(small_bert, load_bert), (small_gpt2, load_gpt2)])
+def test_a_folder_that_transformers_has_opened_and_saved_again_is_the_same(tmp_path, write, load):
+    write(tmp_path)
+    for kind in (transformers.AutoModel, transformers.AutoTokenizer):
+        kind.from_pretrained(tmp_path).save_pretrained(tmp_path / "again")
+    (model, tokenizer), (model_again, tokenizer_again) = load(tmp_path), load(tmp_path / "again")
+    assert model_again(IDS).equal(model(IDS))
+    text = "The cat, a café. 나는"
+    assert list(tokenizer_again.encode(text).ids) == list(tokenizer.encode(text).ids)
