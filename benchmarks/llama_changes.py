@@ -22,7 +22,13 @@ from course_utils.projects.solutions.training import evaluate, learning_rate, ma
 STAGES = ["GPT", "RMSNorm", "RoPE", "SwiGLU", "grouped queries"]  # each keeps the changes before it
 LENGTH = 64
 SIZES = LlamaConfig(
-    d_model=64, n_heads=4, n_kv_heads=2, n_layers=2, d_ff=170, max_length=LENGTH, rope_base=10_000
+    d_model=64,
+    n_heads=4,
+    n_kv_heads=2,
+    n_layers=2,
+    d_ff=170,
+    max_length=4 * LENGTH,  # it is also scored on longer windows than it learns from
+    rope_base=10_000,
 )
 GELU_D_FF = 256  # two matrices of this width have as many numbers as three of 170, to within 0.4%
 STEPS = 800

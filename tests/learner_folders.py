@@ -1,6 +1,7 @@
 """Folders such as a learner might have, for the tests of `course_utils.projects`."""
 
 from course_utils.projects.catalogue import find_part
+from course_utils.projects.probes import numbers
 from course_utils.projects.sources import final_version, with_mistakes
 
 
@@ -22,6 +23,15 @@ def edited(text, edits):
 def solution_with(folder, name, edits):
     """A folder whose only file is a solution, edited."""
     return write(folder, **{name: edited(final_version(name), edits)})
+
+
+def give_tuned_adapters(lora, model, rank=2):
+    """Adapters from that `lora` part, as if they had learned. The other weights stay the same."""
+    lora.add_adapters(model, rank=rank, alpha=3.0)
+    for seed, adapter in enumerate(lora.find_adapters(model).values()):
+        adapter.a.data = numbers(*adapter.a.shape, seed=seed) / 3
+        adapter.b.data = numbers(*adapter.b.shape, seed=seed) / 3
+    return model
 
 
 def with_known_mistakes(name, step, mistakes):

@@ -183,3 +183,14 @@ def test_the_result_never_shares_memory_with_the_prompt():
 def test_an_ngram_of_no_tokens_is_refused():
     with pytest.raises(ValueError, match="1 token or more"):
         repetition([1, 2, 3], n=0)
+
+
+@pytest.mark.parametrize("penalty", [1000, 1000.0, -1000])
+def test_a_length_penalty_that_would_overflow_is_named(penalty):
+    with pytest.raises(ValueError, match=f"length_penalty={penalty}, the score of 8 tokens"):
+        generate(small_gpt(), START, 8, beams=2, length_penalty=penalty)
+
+
+def test_a_large_length_penalty_that_fits_still_searches():
+    large, larger = (generate(small_gpt(), START, 8, 2, length_penalty=p) for p in (20, 280))
+    assert larger.equal(large)

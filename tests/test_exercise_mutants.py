@@ -68,6 +68,11 @@ STILL_RIGHT = {
         "my_corrupt: draw < 0.9 -> draw <= 0.9",
         "my_best_span: total > best_total -> total >= best_total",
     ],
+    "The exercise does not ask for the tokens that rounding hides at p = 1.": [
+        "my_top_p: p < 1 and kept.sum() >= p -> kept.sum() >= p",
+        "my_top_p: p < 1 -> p <= 1",
+        "my_top_p: p < 1 -> p < 2",
+    ],
     "cross_entropy leaves out the label -100 by itself.": [
         "my_mlm_loss: labels != -100 -> labels != -101",
         "my_mlm_loss: labels != -100 -> labels != -99",

@@ -1,7 +1,7 @@
 """No wrong mutant of a solution passes its checks.
 
-`equivalent_mutants/NAME.txt` lists those that pass because they are right. A line that starts with
-"#" gives the reason for the mutants below it.
+`equivalent_mutants/NAME.txt` lists those that pass because they are right, or differ only in what a
+docstring calls optional. A line that starts with "#" gives the reason for the mutants below it.
 """
 
 from pathlib import Path

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from course_utils.projects import solution_source, starter_source
-from course_utils.projects.catalogue import PARTS, find_part
+from course_utils.projects.catalogue import GIVEN, PARTS, find_part
 from course_utils.projects.sources import SOLUTIONS, definitions, final_version, first_version
 from tools.starters import FOLDER, starters
 
@@ -17,7 +17,7 @@ def test_the_starters_are_up_to_date():
 
 
 def test_every_solution_is_a_part():
-    assert {path.stem for path in SOLUTIONS.glob("*.py")} == {"__init__", *PARTS}
+    assert {path.stem for path in SOLUTIONS.glob("*.py")} == {"__init__", *GIVEN, *PARTS}
 
 
 @pytest.mark.parametrize("name", PARTS)
@@ -29,7 +29,7 @@ def test_a_starter_gives_away_no_body(name):
             assert [ast.unparse(statement) for statement in body] == ["raise NotImplementedError"]
 
 
-@pytest.mark.parametrize("name", PARTS)
+@pytest.mark.parametrize("name", [*GIVEN, *PARTS])
 def test_a_solution_imports_nothing_from_the_course(name):
     allowed = {"torch", "safetensors", "huggingface_hub", "regex", *sys.stdlib_module_names}
     for node in ast.walk(ast.parse(final_version(name))):
@@ -38,7 +38,7 @@ def test_a_solution_imports_nothing_from_the_course(name):
         elif isinstance(node, ast.ImportFrom) and node.level == 0:
             assert node.module.split(".")[0] in allowed
         elif isinstance(node, ast.ImportFrom):
-            assert node.module in PARTS[: PARTS.index(name)]
+            assert node.module in GIVEN + PARTS[: PARTS.index(name)]
 
 
 @pytest.mark.parametrize("name", PARTS)

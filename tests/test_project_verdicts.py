@@ -238,3 +238,7 @@ def test_a_pass_that_needed_a_stand_in_says_so(tmp_path):
     folder = solution_with(tmp_path, "attention", {"~mask": "mask"})
     verdict = check_part("multi_head", folder, step="mask")
     assert verdict and "solution stood in for attention" in verdict.message
+    whole = check_part("multi_head", folder)
+    assert whole and "solution stood in for attention." in whole.message
+    write(tmp_path, attention=final_version("attention"))
+    assert "stood in" not in check_part("multi_head", folder).message

@@ -3,7 +3,7 @@
 python -m tools.starters
 """
 
-from course_utils.projects.catalogue import PARTS, find_part
+from course_utils.projects.catalogue import GIVEN, PARTS, find_part
 from course_utils.projects.parts import Part
 from course_utils.projects.sources import definitions, final_version, first_version, stub, text_of
 from tools.paths import NOTEBOOKS
@@ -33,7 +33,7 @@ def starter(part: Part) -> str:
 
 def starters() -> dict[str, str]:
     """The text of every starter file, by its name."""
-    files = {"__init__.py": final_version("__init__")}
+    files = {f"{name}.py": final_version(name) for name in ("__init__", *GIVEN)}
     for name in PARTS:
         files[f"{name}.py"] = starter(find_part(name))
     return files

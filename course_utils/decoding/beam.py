@@ -11,6 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from course_utils.decoding.next_token import NextTokenModel, ends_text
 from course_utils.decoding.repetition import block_repeats
+from course_utils.language import say
 from course_utils.layers import KVCache
 
 
@@ -95,6 +96,18 @@ class BeamStep(NamedTuple):
         return pad_sequence(rows, batch_first=True, padding_value=end_id)  # (batch, seq)
 
 
+def _check_length_penalty(length_penalty: float, steps: int) -> None:
+    if steps > 1 and abs(length_penalty) * math.log(steps) > 600:  # floats end near e ** 709
+        raise ValueError(
+            say(
+                "With length_penalty={length_penalty}, the score of {steps} tokens would overflow. "
+                "The usual values are from 0 to 2.",
+                length_penalty=length_penalty,
+                steps=steps,
+            )
+        )
+
+
 def beam_search(
     model: NextTokenModel,
     ids: Tensor,  # (batch, seq)
@@ -105,6 +118,7 @@ def beam_search(
     cache: KVCache | None = None,
 ) -> Iterator[BeamStep]:
     """Yields the state of the search after every step."""
+    _check_length_penalty(length_penalty, steps)
     batch = len(ids)
     prompt = torch.arange(batch, device=ids.device)[:, None]  # (batch, 1), for indexing
     scores = torch.zeros(batch, 1, device=ids.device)  # one beam for each prompt, to begin with

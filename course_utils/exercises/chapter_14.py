@@ -25,7 +25,7 @@ def my_top_p(probs: Tensor, p: float) -> Tensor:
     kept = torch.zeros_like(probs)
     for token in probs.argsort(descending=True):
         kept[token] = probs[token]
-        if kept.sum() >= p:
+        if p < 1 and kept.sum() >= p:  # a rounded sum can reach 1 before the last token
             break
     return kept / kept.sum()
 

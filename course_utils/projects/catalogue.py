@@ -25,6 +25,7 @@ PARTS = (
     "lora",
     "preferences",
 )
+GIVEN = ("checkpoint_files",)  # complete files of the package, which have no steps and no checks
 
 
 def find_part(name: str) -> Part:

@@ -1,6 +1,6 @@
 """A verdict on a part or on one step, and the state of every part in a folder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -100,14 +100,7 @@ def _check_one_step(judge: Judge, part: Part, step: Step) -> tuple[str, str]:
     result = judge.result(part.name, step)
     if result.status == PASSED:
         message = say("All {count} cases are right.", count=len(step.cases))
-        others = [name for name in PARTS if name in judge.stand_ins and name != part.name]
-        if others:
-            note = say(
-                "In this check, the course's solution stood in for {others}.",
-                others=", ".join(others),
-            )
-            message = f"{message} {note}"
-        return PASSED, message
+        return PASSED, " ".join([message, *_note_on_stand_ins([judge], part)])
     if result.status == FAILED and judge.reading(part.name).error is None:
         for needed in step.needs:
             status, message = _check_one_step(judge, part, part.step(needed))
@@ -118,6 +111,15 @@ def _check_one_step(judge: Judge, part: Part, step: Step) -> tuple[str, str]:
                     message=message,
                 )
     return result.status, result.explain()
+
+
+def _note_on_stand_ins(judges: Iterable[Judge], part: Part) -> list[str]:
+    """One sentence, or none if every other part that was imported is the learner's own."""
+    stand_ins = {name for judge in judges for name in judge.stand_ins}
+    others = ", ".join(name for name in PARTS if name in stand_ins and name != part.name)
+    if not others:
+        return []
+    return [say("In this check, the course's solution stood in for {others}.", others=others)]
 
 
 def _check_all_steps(judges: _Judges, part: Part) -> tuple[str, str]:
@@ -138,6 +140,8 @@ def _check_all_steps(judges: _Judges, part: Part) -> tuple[str, str]:
             status=status_in_words(state.steps[step.name]),
         )
         lines.append(f"  {line}")
+    if n_passed:
+        lines += _note_on_stand_ins(judges.values(), part)
     for step in part.steps:
         if state.steps[step.name] == FAILED:
             lines += ["", f"{step.name}: {judges.result(part, step).explain()}"]

@@ -14,8 +14,8 @@ from typing import Any
 
 from course_utils.language import say
 from course_utils.projects import guard
-from course_utils.projects.catalogue import PARTS
-from course_utils.projects.sources import SOLUTIONS
+from course_utils.projects.catalogue import GIVEN, PARTS
+from course_utils.projects.sources import SOLUTIONS, final_version
 
 PACKAGE_NAME = "my_transformer"
 
@@ -137,6 +137,8 @@ class Importer:
     def _module(self, name: str) -> ModuleType:
         if name in PARTS:
             return self.choose(name)
+        if name in GIVEN and self.path_of(name) is None:
+            return self.run_solution(name, final_version(name))
         if name == "":
             return self._root
         is_folder = self.folder is not None and (self.folder / name.replace(".", "/")).is_dir()
@@ -172,7 +174,7 @@ def solutions_importer() -> Importer:
 
     def choose(name: str) -> ModuleType:
         if name not in modules:
-            source = (SOLUTIONS / f"{name}.py").read_text("utf-8")
+            source = final_version(name)
             modules[name] = importer.run_solution(name, source)
         return modules[name]
 

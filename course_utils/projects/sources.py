@@ -2,11 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from course_utils.projects.catalogue import find_part
+from course_utils.projects.catalogue import GIVEN, PARTS, find_part
 from course_utils.projects.parts import Mistake, Step
 
 SOLUTIONS = Path(__file__).parent / "solutions"
@@ -19,7 +19,15 @@ def solution_source(name: str, step: str) -> str:
     """The solution of one step, as it stands in that step's chapter, with its private helpers."""
     source, names = _source_of_step(name, step)
     texts = [text_of(source, definition) for definition in with_helpers(source, names)]
-    return "\n\n".join(texts)
+    return "\n\n".join([*_imports_of_given_files("".join(texts)), *texts])
+
+
+def _imports_of_given_files(code: str) -> Iterator[str]:
+    """The lines that let this code be pasted into a file that does not import those helpers."""
+    used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+    for file in GIVEN:
+        if names := sorted(used & definitions(final_version(file)).keys()):
+            yield f"from .{file} import {', '.join(names)}\n"
 
 
 def starter_source(name: str, step: str) -> str:
@@ -82,7 +90,8 @@ def with_helpers(source: str, names: Iterable[str]) -> list[str]:
 
 def relative_imports(source: str) -> list[str]:
     """The parts that a solution imports."""
-    return re.findall(r"^from \.(\w+) import", source, flags=re.MULTILINE)
+    imported = re.findall(r"^from \.(\w+) import", source, flags=re.MULTILINE)
+    return [name for name in imported if name in PARTS]
 
 
 def stub(definition: str) -> str:

@@ -46,7 +46,10 @@ class BertEmbeddings(nn.Module):
         raise NotImplementedError
 
     def forward(self, ids: Tensor, segments: Tensor) -> Tensor:
-        """ids and segments are (batch, seq). Returns (batch, seq, d_model)."""
+        """ids and segments are (batch, seq). Returns (batch, seq, d_model).
+
+        Optional: raise a ValueError if seq is above the config's max_length.
+        """
         raise NotImplementedError
 
 
@@ -83,6 +86,9 @@ def read_config(folder: Path) -> BertConfig:
     intermediate_size, max_position_embeddings, type_vocab_size, hidden_dropout_prob and
     layer_norm_eps. Older files lack the last one, which is then 1e-12. If the entry hidden_act is
     not "gelu", our model would give wrong numbers, so raise a ValueError.
+
+    Optional: do the same if model_type is not "bert", if position_embedding_type is not "absolute",
+    if is_decoder is true, or if there is a quantization_config. Each may be absent.
     """
     raise NotImplementedError
 
@@ -113,5 +119,8 @@ def load_bert(folder: Path) -> Bert:
 
     Every parameter comes from the file: if one is not there, that is an error. The file may also
     hold tensors that `Bert` does not need, such as those of the pretraining heads.
+
+    Optional: `transformers` saves no pooler with a masked language model or a tagger. For such a
+    file, keep the new pooler's random numbers, and print a line that says so.
     """
     raise NotImplementedError

@@ -43,6 +43,8 @@ def beam_search(
     when `beams` finished texts each score at least as much as the best running text does now.
 
     An extension with an impossible token is dropped, so the model is never asked to continue it.
+
+    Optional: raise a ValueError if length_penalty is so far from 0 that a score could overflow.
     """
     raise NotImplementedError
 
@@ -73,6 +75,8 @@ def keep_top_p(probs: Tensor, p: float) -> Tensor:
 
     probs is (vocab,), and so is the result. It is 0 at the other tokens, and it sums to 1.
     Rounding can make all the probabilities add up to a little less than p. Then all are kept.
+
+    Optional: with p = 1, keep every token, even if rounding makes the total reach 1 early.
     """
     raise NotImplementedError
 

@@ -80,5 +80,7 @@ def accuracy(predictions: Sequence[int], labels: Sequence[int]) -> float:
     """The share of predictions that equal their label, from 0 to 1.
 
     Lists of different lengths are a ValueError.
+
+    Optional: raise a ValueError if there are no labels.
     """
     raise NotImplementedError

@@ -26,6 +26,7 @@ SUPPORTED = {
     "scale_attn_weights": True,
     "scale_attn_by_inverse_layer_idx": False,
     "tie_word_embeddings": True,
+    "quantization_config": None,
 }
 
 

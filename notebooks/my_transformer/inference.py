@@ -47,6 +47,8 @@ def cached_states(model: Llama, new_ids: Tensor, cache: KVCache) -> Tensor:
 
     Returns the new tokens' states after the last norm, (batch, new, d_model): the same numbers as
     `model.hidden_states` gives for them when it reads the whole text.
+
+    Optional: raise a ValueError if the whole text is longer than the config's max_length.
     """
     raise NotImplementedError
 
@@ -152,6 +154,9 @@ class QuantisedLinear(nn.Module):
 
     The buffers `integers` and `scales` come from `quantise_rows`, and need no gradients. `bias` is
     the layer's own, which may be None. It keeps neither the layer nor a weight in float32.
+
+    Optional: keep the layer's `in_features` and `out_features`, so that the adapters of chapter 19
+    can be added to it.
     """
 
     def __init__(self, linear: nn.Linear) -> None:

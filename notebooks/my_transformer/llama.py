@@ -27,6 +27,7 @@ SUPPORTED = {
     "attention_bias": False,
     "mlp_bias": False,
     "rope_scaling": None,
+    "quantization_config": None,
 }
 
 
@@ -121,6 +122,9 @@ class GroupedQueryAttention(nn.Module):
         q, k and v are as `project` gives them, but there may be more keys than queries. The mask
         is (queries, keys), and True means "may attend". Neighbouring query heads form a group: with
         6 query heads and 2 key heads, query heads 0, 1 and 2 use key head 0 and value head 0.
+
+        Optional: give `attend` only 256 queries at a time, with their rows of the mask. The result
+        is the same, and a long text needs far less memory, as chapter 18 explains.
         """
         raise NotImplementedError
 
@@ -160,7 +164,10 @@ class Llama(nn.Module):
         raise NotImplementedError
 
     def hidden_states(self, ids: Tensor) -> Tensor:
-        """From ids, (batch, seq), to the states after the last norm, (batch, seq, d_model)."""
+        """From ids, (batch, seq), to the states after the last norm, (batch, seq, d_model).
+
+        Optional: raise a ValueError if seq is above the config's max_length.
+        """
         raise NotImplementedError
 
     def forward(self, ids: Tensor) -> Tensor:
@@ -178,6 +185,10 @@ def read_config(folder: Path) -> LlamaConfig:
 
     An entry of SUPPORTED may be absent from the file. If it is there with another value, raise a
     ValueError whose message has the entry's name.
+
+    Optional: `transformers` 5 saves rope_theta inside the entry rope_parameters. Read it from there
+    too. Raise a ValueError for a rope_type there that is not "default", for a partial_rotary_factor
+    that is not 1, and for a head_dim that is not d_model / n_heads.
     """
     raise NotImplementedError
 

@@ -15,6 +15,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from .bpe import Tokenizer
+from .checkpoint_files import holds_something_else, replacing, write_chat_files
 from .decoding import greedy
 from .inference import CachedModel
 from .llama import Llama, name_table
@@ -122,6 +123,9 @@ def save_adapters(model: Llama, path: Path) -> None:
     Each `a` and `b` has its full name, such as "blocks.0.attention.w_q.a". The entry "scale" is a
     tensor with no axes, and holds the scale, which all the adapters share. If the model has no
     adapters, raise a ValueError and write nothing.
+
+    Optional: do the same if `holds_something_else(path)`, and write through `replacing`, so that
+    earlier adapters are kept. Both are ready in checkpoint_files.py.
     """
     raise NotImplementedError
 
@@ -132,6 +136,8 @@ def load_adapters(model: Llama, path: Path) -> None:
 
     The rank and the scale come from the file. A file that was made for another number of blocks
     is a ValueError.
+
+    Optional: so is a file with any other name or shape, and the model then stays as it was.
     """
     raise NotImplementedError
 
@@ -141,6 +147,8 @@ def merge_adapters(model: Llama) -> None:
     """Add each adapter's update to the weight of its `base`, and put `base` back, in place.
 
     The model is then an ordinary `Llama`, which computes what it did with its adapters enabled.
+
+    Optional: if a `base` is quantised, raise a ValueError and change nothing.
     """
     raise NotImplementedError
 
@@ -158,5 +166,9 @@ def export_llama(model: Llama, source: Path, folder: Path) -> None:
     The folder may be new, and so may its parents. It may also be empty, or an earlier export, which
     has the file MARK. For any other folder, for the source itself, and for a model that still has
     adapters, raise a ValueError and write nothing.
+
+    Optional: do the same for a quantised model. Write through `replacing`, so that an export is
+    whole, and an earlier one is kept. End with `write_chat_files`, so that it can chat and stop
+    whatever its source was. Both are ready in checkpoint_files.py.
     """
     raise NotImplementedError

@@ -31,5 +31,8 @@ class SinusoidalEmbedding(nn.Module):
         raise NotImplementedError
 
     def forward(self, ids: Tensor) -> Tensor:
-        """ids is (batch, seq), and seq is at most max_length. Returns (batch, seq, d_model)."""
+        """ids is (batch, seq), and seq is at most max_length. Returns (batch, seq, d_model).
+
+        Optional: raise a ValueError if seq is above max_length.
+        """
         raise NotImplementedError

@@ -1,6 +1,6 @@
 """Direct preference optimisation (DPO): tuning a model on pairs of a better and a worse answer.
 
-The model has the adapters of lora.py. With them switched off, it is the reference model. In every
+The model has the adapters of lora.py. The reference is the model as it is before DPO. In every
 tensor of the shape (batch, 2), column 0 is for the chosen answer, and column 1 for the rejected.
 """
 
@@ -48,10 +48,10 @@ def dpo_loss(log_probs: Tensor, reference: Tensor, beta: float) -> Tensor:
 
 # Chapter 20: check_part("preferences", step="add_reference")
 def add_reference(model: Llama, pairs: Sequence[Pair], batch_size: int = 8) -> list[ScoredPair]:
-    """Each pair, in order, with its `pair_log_probs` while the adapters are switched off.
+    """Each pair, in order, with its `pair_log_probs` under the model as it is now.
 
-    The model reads at most batch_size pairs at a time, without gradients. Its adapters are left
-    switched on.
+    Call it before DPO begins, also for held-out pairs. The model reads at most batch_size pairs at
+    a time, without gradients. Its adapters are left switched on.
     """
     raise NotImplementedError
 

@@ -78,6 +78,8 @@ def load_masked_language_model(folder: Path) -> MaskedLanguageModel:
 
     In the result of `read_weights`, the names of the head's tensors start with "cls.predictions.".
     Any that go on with "decoder." are copies of tied weights, and some files lack them.
+
+    Optional: raise a ValueError if the decoder's weight differs from the table of tokens.
     """
     raise NotImplementedError
 

@@ -119,6 +119,8 @@ def evaluate(
     """The mean loss, as a Python float. Each batch counts as much as it has examples.
 
     It is measured without dropout and without gradients. The model is left in eval mode.
+
+    Optional: raise a ValueError if there are no examples.
     """
     raise NotImplementedError
 
@@ -148,5 +150,7 @@ def train(
     If there are validation examples, they are evaluated, in batches of batch_size, after every
     validate_every steps (by default, after every epoch) and after the last step.
     `on_step(history)` is called at the end of every step, when the history is up to date.
+
+    Optional: raise a ValueError if there are no examples.
     """
     raise NotImplementedError

@@ -128,5 +128,11 @@ def load_tokenizer(folder: Path) -> Tokenizer:
     hold other characters at which `splitlines` would cut, or which `strip` would remove. The last
     line may lack its line feed. In tokenizer_config.json, "do_lower_case" says whether to
     lowercase. If that file or that entry is missing, it is true.
+
+    Optional: `transformers` 5 saves no vocab.txt. Then read tokenizer.json, whose "model" has a
+    "vocab" from pieces to ids. Raise a ValueError for rules that we do not follow: another "type"
+    than "WordPiece", gaps between the ids, "added_tokens" beyond SPECIAL_TOKENS, and in
+    tokenizer_config.json a "strip_accents" that disagrees with "do_lower_case", or a false
+    "tokenize_chinese_chars".
     """
     raise NotImplementedError

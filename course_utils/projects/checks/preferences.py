@@ -28,6 +28,13 @@ def tuned_llama(part: Any) -> Any:
     return fill(model).requires_grad_()
 
 
+def with_new_adapters(part: Any) -> Any:
+    """They add nothing yet, so the numbers are the same whether they are switched on or off."""
+    model = tiny_llama()
+    sibling(part, "lora").add_adapters(model, rank=2, alpha=2.0)
+    return model
+
+
 def answers(examples: list[Any]) -> Case:
     return Case(
         say("the prompts and answers {examples}", examples=examples),
@@ -250,10 +257,10 @@ DPO_LOSS = Step(
 
 LEFT_OFF = Mistake(
     say(
-        "The adapters are left switched off, so training would have nothing to change. Switch "
-        "them on again at the end."
+        "The adapters are left switched off, so training would have nothing to change. Leave them "
+        "switched on."
     ),
-    {"switch_adapters(model, True)": "pass"},
+    {"(model, True)": "(model, False)"},
 )
 KEEPS_GRADIENTS = Mistake(
     say(
@@ -273,12 +280,14 @@ ALL_AT_ONCE = Mistake(
 
 def references_of(pairs: list[Any], **options: int) -> Case:
     def run(part: Any) -> Any:
-        return call(part.add_reference, tuned_llama(part), copy.deepcopy(pairs), **options)
+        return call(part.add_reference, with_new_adapters(part), copy.deepcopy(pairs), **options)
 
     if not options:
-        return Case(say("a tuned model, and the pairs {pairs}", pairs=pairs), run)
+        return Case(say("a model with new adapters, and the pairs {pairs}", pairs=pairs), run)
     about = say(
-        "a tuned model, and the pairs {pairs}, with batch_size={batch_size}", pairs=pairs, **options
+        "a model with new adapters, and the pairs {pairs}, with batch_size={batch_size}",
+        pairs=pairs,
+        **options,
     )
     return Case(about, run)
 
@@ -313,10 +322,6 @@ ADD_REFERENCE = Step(
         Case(say("6 pairs, with batch_size=2"), in_little_memory),
     ],
     mistakes=[
-        Mistake(
-            say("The numbers are those of the tuned model. Switch the adapters off first."),
-            {"switch_adapters(model, False)": "pass"},
-        ),
         Mistake(
             say("Each pair gets the numbers of its whole batch. Give it only its own row."),
             {"(pair, row))": "(pair, reference))"},

@@ -140,7 +140,8 @@ def folder_with(files: Mapping[str, bytes | dict[str, object]]) -> Iterator[Path
     """A temporary folder with these files. A dict is written as JSON."""
     # Windows cannot delete a file while a tensor is mapped to it.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
-        folder = Path(name)
+        folder = Path(name) / "files"  # so that whatever is written beside it is deleted too
+        folder.mkdir()
         for file, content in files.items():
             data = content if isinstance(content, bytes) else json.dumps(content).encode()
             (folder / file).write_bytes(data)

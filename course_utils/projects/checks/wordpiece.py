@@ -554,7 +554,7 @@ LOAD_TOKENIZER = Step(
         ),
         Mistake(
             say("do_lower_case has no effect, so a cased model would get text in lower case."),
-            {', lowercase=settings.get("do_lower_case", True)': ""},
+            {", lowercase=lowercase": ""},
         ),
         Mistake(
             say("When do_lower_case is not given, it should be true."), {", True)": ", False)"}

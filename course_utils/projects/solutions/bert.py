@@ -52,8 +52,15 @@ class BertEmbeddings(nn.Module):
         self.dropout = nn.Dropout(config.dropout)
 
     def forward(self, ids: Tensor, segments: Tensor) -> Tensor:
-        """ids and segments are (batch, seq). Returns (batch, seq, d_model)."""
-        positions = torch.arange(ids.shape[1])  # (seq,)
+        """ids and segments are (batch, seq). Returns (batch, seq, d_model).
+
+        Optional: raise a ValueError if seq is above the config's max_length.
+        """
+        seq = ids.shape[1]
+        max_length = self.position.num_embeddings
+        if seq > max_length:
+            raise ValueError(f"The model reads {max_length} tokens at most, not {seq}.")
+        positions = torch.arange(seq)  # (seq,)
         x = self.token(ids) + self.segment(segments) + self.position(positions)
         x = self.norm(x)
         return self.dropout(x)
@@ -109,10 +116,22 @@ def read_config(folder: Path) -> BertConfig:
     intermediate_size, max_position_embeddings, type_vocab_size, hidden_dropout_prob and
     layer_norm_eps. Older files lack the last one, which is then 1e-12. If the entry hidden_act is
     not "gelu", our model would give wrong numbers, so raise a ValueError.
+
+    Optional: do the same if model_type is not "bert", if position_embedding_type is not "absolute",
+    if is_decoder is true, or if there is a quantization_config. Each may be absent.
     """
     stored = json.loads((folder / "config.json").read_text(encoding="utf-8"))
     if stored["hidden_act"] != "gelu":
         raise ValueError(f"hidden_act must be gelu, and it is {stored['hidden_act']}.")
+    supported = {
+        "model_type": "bert",
+        "position_embedding_type": "absolute",
+        "is_decoder": False,
+        "quantization_config": None,
+    }
+    for name, value in supported.items():
+        if stored.get(name, value) != value:
+            raise ValueError(f"{name} must be {value!r}, and it is {stored[name]!r}.")
     return BertConfig(
         vocab_size=stored["vocab_size"],
         d_model=stored["hidden_size"],
@@ -178,11 +197,18 @@ def load_bert(folder: Path) -> Bert:
 
     Every parameter comes from the file: if one is not there, that is an error. The file may also
     hold tensors that `Bert` does not need, such as those of the pretraining heads.
+
+    Optional: `transformers` saves no pooler with a masked language model or a tagger. For such a
+    file, keep the new pooler's random numbers, and print a line that says so.
     """
     config = read_config(folder)
     weights = read_weights(folder)
     table = name_table(config.n_layers)
     model = Bert(config)
+    if "pooler.dense.weight" not in weights:
+        print("This checkpoint has no pooler. `pool` has random weights until you train it.")
+        weights["pooler.dense.weight"] = model.pooler.weight
+        weights["pooler.dense.bias"] = model.pooler.bias
     with torch.no_grad():
         for ours, parameter in model.named_parameters():
             parameter.copy_(weights[table[ours]])

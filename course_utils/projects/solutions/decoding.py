@@ -48,7 +48,11 @@ def beam_search(
     when `beams` finished texts each score at least as much as the best running text does now.
 
     An extension with an impossible token is dropped, so the model is never asked to continue it.
+
+    Optional: raise a ValueError if length_penalty is so far from 0 that a score could overflow.
     """
+    if abs(length_penalty) * math.log(max_tokens) > 600:  # the largest float is about e ** 709
+        raise ValueError(f"A length_penalty of {length_penalty} would make the scores overflow.")
     running: list[tuple[float, list[int]]] = [(0.0, [])]  # (log-probability, ids)
     finished = []  # (score, ids)
     for length in range(1, max_tokens + 1):
@@ -108,7 +112,11 @@ def keep_top_p(probs: Tensor, p: float) -> Tensor:
 
     probs is (vocab,), and so is the result. It is 0 at the other tokens, and it sums to 1.
     Rounding can make all the probabilities add up to a little less than p. Then all are kept.
+
+    Optional: with p = 1, keep every token, even if rounding makes the total reach 1 early.
     """
+    if p == 1:  # the running total can be rounded up to 1 long before the last token
+        return probs / probs.sum()
     ranked, order = probs.sort(descending=True)
     mass_before = ranked.cumsum(dim=0) - ranked  # what the likelier tokens add up to
     is_needless = mass_before >= p

@@ -103,7 +103,11 @@ def accuracy(predictions: Sequence[int], labels: Sequence[int]) -> float:
     """The share of predictions that equal their label, from 0 to 1.
 
     Lists of different lengths are a ValueError.
+
+    Optional: raise a ValueError if there are no labels.
     """
+    if len(labels) == 0:
+        raise ValueError("There are no labels to compare with.")
     n_right = 0
     for prediction, label in zip(predictions, labels, strict=True):
         if prediction == label:

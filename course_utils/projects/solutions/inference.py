@@ -54,9 +54,13 @@ def cached_states(model: Llama, new_ids: Tensor, cache: KVCache) -> Tensor:
 
     Returns the new tokens' states after the last norm, (batch, new, d_model): the same numbers as
     `model.hidden_states` gives for them when it reads the whole text.
+
+    Optional: raise a ValueError if the whole text is longer than the config's max_length.
     """
     seen = cache.length()
     total = seen + new_ids.shape[1]
+    if total > model.config.max_length:
+        raise ValueError(f"The model reads {model.config.max_length} tokens at most, not {total}.")
     positions = torch.arange(seen, total)  # (new,)
     mask = torch.arange(total) <= positions[:, None]  # (new, total)
     x = model.token(new_ids)  # (batch, new, d_model)
@@ -252,6 +256,9 @@ class QuantisedLinear(nn.Module):
 
     The buffers `integers` and `scales` come from `quantise_rows`, and need no gradients. `bias` is
     the layer's own, which may be None. It keeps neither the layer nor a weight in float32.
+
+    Optional: keep the layer's `in_features` and `out_features`, so that the adapters of chapter 19
+    can be added to it.
     """
 
     integers: Tensor
@@ -264,6 +271,8 @@ class QuantisedLinear(nn.Module):
         self.register_buffer("integers", integers)  # (d_out, d_in)
         self.register_buffer("scales", scales)  # (d_out, 1)
         self.bias = linear.bias
+        self.in_features = linear.in_features
+        self.out_features = linear.out_features
 
     @property
     def weight(self) -> Tensor:

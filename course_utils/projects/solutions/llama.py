@@ -27,6 +27,7 @@ SUPPORTED = {
     "attention_bias": False,
     "mlp_bias": False,
     "rope_scaling": None,
+    "quantization_config": None,
 }
 
 
@@ -148,11 +149,19 @@ class GroupedQueryAttention(nn.Module):
         q, k and v are as `project` gives them, but there may be more keys than queries. The mask
         is (queries, keys), and True means "may attend". Neighbouring query heads form a group: with
         6 query heads and 2 key heads, query heads 0, 1 and 2 use key head 0 and value head 0.
+
+        Optional: give `attend` only 256 queries at a time, with their rows of the mask. The result
+        is the same, and a long text needs far less memory, as chapter 18 explains.
         """
         group_size = self.n_heads // self.n_kv_heads
         k = k.repeat_interleave(group_size, dim=1)  # (batch, n_heads, keys, d_head)
         v = v.repeat_interleave(group_size, dim=1)  # (batch, n_heads, keys, d_head)
-        heads, _ = attend(q, k, v, mask=mask)  # (batch, n_heads, queries, d_head)
+        pieces = []
+        for start in range(0, q.shape[2], 256):
+            rows = slice(start, start + 256)
+            piece, _ = attend(q[:, :, rows], k, v, mask=mask[rows])  # (batch, n_heads, 256, d_head)
+            pieces.append(piece)
+        heads = torch.cat(pieces, dim=2)  # (batch, n_heads, queries, d_head)
         merged = merge_heads(heads)  # (batch, queries, d_model)
         return self.w_o(merged)
 
@@ -211,7 +220,13 @@ class Llama(nn.Module):
             self.output.weight = self.token.weight
 
     def hidden_states(self, ids: Tensor) -> Tensor:
-        """From ids, (batch, seq), to the states after the last norm, (batch, seq, d_model)."""
+        """From ids, (batch, seq), to the states after the last norm, (batch, seq, d_model).
+
+        Optional: raise a ValueError if seq is above the config's max_length.
+        """
+        seq = ids.shape[1]
+        if seq > self.config.max_length:
+            raise ValueError(f"The model reads {self.config.max_length} tokens at most, not {seq}.")
         x = self.token(ids)  # nothing is added for the positions: the attention rotates
         for block in self.blocks:
             x = block(x)
@@ -223,6 +238,16 @@ class Llama(nn.Module):
         return self.output(hidden)
 
 
+def _rope_base(stored: dict) -> float:
+    rope = stored | (stored.get("rope_parameters") or {})
+    kind = rope.get("rope_type", rope.get("type", "default"))
+    if kind != "default":
+        raise ValueError(f"In rope_parameters, rope_type must be 'default', and it is {kind!r}.")
+    if rope.get("partial_rotary_factor") not in (None, 1):
+        raise ValueError("partial_rotary_factor must be 1, because we rotate every feature.")
+    return rope["rope_theta"]
+
+
 def read_config(folder: Path) -> LlamaConfig:
     """The sizes in the folder's config.json.
 
@@ -232,11 +257,18 @@ def read_config(folder: Path) -> LlamaConfig:
 
     An entry of SUPPORTED may be absent from the file. If it is there with another value, raise a
     ValueError whose message has the entry's name.
+
+    Optional: `transformers` 5 saves rope_theta inside the entry rope_parameters. Read it from there
+    too. Raise a ValueError for a rope_type there that is not "default", for a partial_rotary_factor
+    that is not 1, and for a head_dim that is not d_model / n_heads.
     """
     stored = json.loads((folder / "config.json").read_text(encoding="utf-8"))
     for name, supported in SUPPORTED.items():
         if stored.get(name, supported) != supported:
             raise ValueError(f"{name} must be {supported!r}, and it is {stored[name]!r}.")
+    d_head = stored["hidden_size"] // stored["num_attention_heads"]
+    if stored.get("head_dim") not in (None, d_head):
+        raise ValueError(f"head_dim must be {d_head}, and it is {stored['head_dim']}.")
     return LlamaConfig(
         vocab_size=stored["vocab_size"],
         d_model=stored["hidden_size"],
@@ -246,7 +278,7 @@ def read_config(folder: Path) -> LlamaConfig:
         d_ff=stored["intermediate_size"],
         max_length=stored["max_position_embeddings"],
         eps=stored["rms_norm_eps"],
-        rope_base=stored["rope_theta"],
+        rope_base=_rope_base(stored),
         tied=stored["tie_word_embeddings"],
     )
 

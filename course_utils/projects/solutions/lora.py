@@ -15,6 +15,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from .bpe import Tokenizer
+from .checkpoint_files import holds_something_else, replacing, write_chat_files
 from .decoding import greedy
 from .inference import CachedModel
 from .llama import Llama, name_table
@@ -162,16 +163,33 @@ def save_adapters(model: Llama, path: Path) -> None:
     Each `a` and `b` has its full name, such as "blocks.0.attention.w_q.a". The entry "scale" is a
     tensor with no axes, and holds the scale, which all the adapters share. If the model has no
     adapters, raise a ValueError and write nothing.
+
+    Optional: do the same if `holds_something_else(path)`, and write through `replacing`, so that
+    earlier adapters are kept. Both are ready in checkpoint_files.py.
     """
     adapters = find_adapters(model)
     if not adapters:
         raise ValueError("The model has no adapters. Save them before you merge them.")
+    if holds_something_else(path):
+        raise ValueError(f"{path} is not a file of adapters. Name a new file.")
     tensors: dict[str, Tensor] = {}
     for name, adapter in adapters.items():
         tensors[f"{name}.a"] = adapter.a
         tensors[f"{name}.b"] = adapter.b
         tensors["scale"] = torch.tensor(adapter.scale)
-    save_file(tensors, path)
+    with replacing(path) as draft:
+        save_file(tensors, draft)
+
+
+def _shapes_in_a_file(model: Llama, rank: int) -> dict[str, tuple[int, ...]]:
+    config = model.config
+    d_head = config.d_model // config.n_heads
+    shapes: dict[str, tuple[int, ...]] = {"scale": ()}
+    for i in range(config.n_layers):
+        for layer, n_heads in [("w_q", config.n_heads), ("w_v", config.n_kv_heads)]:
+            shapes[f"blocks.{i}.attention.{layer}.a"] = (rank, config.d_model)
+            shapes[f"blocks.{i}.attention.{layer}.b"] = (n_heads * d_head, rank)
+    return shapes
 
 
 def load_adapters(model: Llama, path: Path) -> None:
@@ -179,12 +197,15 @@ def load_adapters(model: Llama, path: Path) -> None:
 
     The rank and the scale come from the file. A file that was made for another number of blocks
     is a ValueError.
+
+    Optional: so is a file with any other name or shape, and the model then stays as it was.
     """
     tensors = load_file(path)
+    rank = len(tensors.get("blocks.0.attention.w_q.a", []))
+    shapes = {name: tensor.shape for name, tensor in tensors.items()}
+    if shapes != _shapes_in_a_file(model, rank):
+        raise ValueError(f"The names or shapes in {path} are not those of this model's adapters.")
     scale = tensors.pop("scale").item()
-    if len(tensors) != 4 * len(model.blocks):  # a and b, for w_q and w_v
-        raise ValueError(f"{path} was made for a model with another number of blocks.")
-    rank = len(tensors["blocks.0.attention.w_q.a"])
     add_adapters(model, rank=rank, alpha=scale * rank)
     model.load_state_dict(tensors, strict=False)  # not strict: the file has no frozen weights
 
@@ -193,8 +214,14 @@ def merge_adapters(model: Llama) -> None:
     """Add each adapter's update to the weight of its `base`, and put `base` back, in place.
 
     The model is then an ordinary `Llama`, which computes what it did with its adapters enabled.
+
+    Optional: if a `base` is quantised, raise a ValueError and change nothing.
     """
-    for name, adapter in find_adapters(model).items():
+    adapters = find_adapters(model)
+    for name, adapter in adapters.items():
+        if not isinstance(adapter.base, nn.Linear):
+            raise ValueError(f"{name} is quantised. Merge into a float32 model, and then quantise.")
+    for name, adapter in adapters.items():
         with torch.no_grad():
             update = adapter.b @ adapter.a  # (out, in)
             adapter.base.weight += adapter.scale * update
@@ -213,27 +240,36 @@ def export_llama(model: Llama, source: Path, folder: Path) -> None:
     The folder may be new, and so may its parents. It may also be empty, or an earlier export, which
     has the file MARK. For any other folder, for the source itself, and for a model that still has
     adapters, raise a ValueError and write nothing.
+
+    Optional: do the same for a quantised model. Write through `replacing`, so that an export is
+    whole, and an earlier one is kept. End with `write_chat_files`, so that it can chat and stop
+    whatever its source was. Both are ready in checkpoint_files.py.
     """
     # 1. Refuse anything that would lose somebody's files, or the tuning.
     if find_adapters(model):
         raise ValueError("The model still has adapters. Merge them first.")
+    table = name_table(model.config)
+    if table.keys() - model.state_dict().keys():
+        raise ValueError("The model is quantised. Export the float32 model.")
     if folder.resolve() == source.resolve():
         raise ValueError(f"{folder} is the source. Name a new folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    if any(folder.iterdir()) and not (folder / MARK).exists():
+    if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
         raise ValueError(f"{folder} holds files, and is not an earlier export. Name a new folder.")
-    (folder / MARK).touch()
 
-    # 2. The weights, under their published names.
+    # 2. The weights, under their published names, and the config that describes them.
     weights: dict[str, Tensor] = {}
-    for ours, theirs in name_table(model.config).items():
+    for ours, theirs in table.items():
         weights[theirs] = model.get_parameter(ours)
-    save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
-
-    # 3. The files that say how to use them.
-    config = json.loads((source / "config.json").read_bytes())
+    config = json.loads((source / "config.json").read_text(encoding="utf-8"))
     config["dtype"] = "float32"
     config["torch_dtype"] = "float32"  # the older name of the same entry
-    (folder / "config.json").write_text(json.dumps(config, indent=2))
-    for name in TOKENIZER_FILES:
-        shutil.copyfile(source / name, folder / name)
+
+    # 3. Write a draft, which becomes the folder when it is complete.
+    with replacing(folder) as draft:
+        draft.mkdir()
+        (draft / MARK).touch()
+        save_file(weights, draft / "model.safetensors", metadata={"format": "pt"})
+        (draft / "config.json").write_text(json.dumps(config, indent=2), encoding="utf-8")
+        for name in TOKENIZER_FILES:
+            shutil.copyfile(source / name, draft / name)
+        write_chat_files(source, draft)

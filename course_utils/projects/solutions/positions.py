@@ -44,8 +44,13 @@ class SinusoidalEmbedding(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, ids: Tensor) -> Tensor:
-        """ids is (batch, seq), and seq is at most max_length. Returns (batch, seq, d_model)."""
+        """ids is (batch, seq), and seq is at most max_length. Returns (batch, seq, d_model).
+
+        Optional: raise a ValueError if seq is above max_length.
+        """
         seq = ids.shape[1]
+        if seq > len(self.positions):
+            raise ValueError(f"The model reads {len(self.positions)} tokens at most, not {seq}.")
         tokens = self.token(ids) * self.scale  # (batch, seq, d_model)
         x = tokens + self.positions[:seq]  # every sentence gets the same (seq, d_model)
         return self.dropout(x)

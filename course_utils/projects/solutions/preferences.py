@@ -1,6 +1,6 @@
 """Direct preference optimisation (DPO): tuning a model on pairs of a better and a worse answer.
 
-The model has the adapters of lora.py. With them switched off, it is the reference model. In every
+The model has the adapters of lora.py. The reference is the model as it is before DPO. In every
 tensor of the shape (batch, 2), column 0 is for the chosen answer, and column 1 for the rejected.
 """
 
@@ -61,19 +61,18 @@ def dpo_loss(log_probs: Tensor, reference: Tensor, beta: float) -> Tensor:
 
 
 def add_reference(model: Llama, pairs: Sequence[Pair], batch_size: int = 8) -> list[ScoredPair]:
-    """Each pair, in order, with its `pair_log_probs` while the adapters are switched off.
+    """Each pair, in order, with its `pair_log_probs` under the model as it is now.
 
-    The model reads at most batch_size pairs at a time, without gradients. Its adapters are left
-    switched on.
+    Call it before DPO begins, also for held-out pairs. The model reads at most batch_size pairs at
+    a time, without gradients. Its adapters are left switched on.
     """
-    switch_adapters(model, False)
+    switch_adapters(model, True)  # what they have already learned belongs to the reference
     scored = []
     for batch in make_batches(pairs, batch_size):
         with torch.no_grad():
             reference = pair_log_probs(model, batch)  # (batch, 2)
         for pair, row in zip(batch, reference):
             scored.append((pair, row))
-    switch_adapters(model, True)
     return scored
 
 

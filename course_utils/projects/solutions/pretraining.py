@@ -111,6 +111,8 @@ def load_masked_language_model(folder: Path) -> MaskedLanguageModel:
 
     In the result of `read_weights`, the names of the head's tensors start with "cls.predictions.".
     Any that go on with "decoder." are copies of tied weights, and some files lack them.
+
+    Optional: raise a ValueError if the decoder's weight differs from the table of tokens.
     """
     table = {
         "dense.weight": "cls.predictions.transform.dense.weight",
@@ -121,6 +123,10 @@ def load_masked_language_model(folder: Path) -> MaskedLanguageModel:
     }
     model = MaskedLanguageModel(load_bert(folder))
     weights = read_weights(folder)
+    tokens = weights["embeddings.word_embeddings.weight"]
+    decoder = weights.get("cls.predictions.decoder.weight", tokens)
+    if not torch.equal(decoder, tokens):
+        raise ValueError("The checkpoint's output layer is not tied to its table of tokens.")
     with torch.no_grad():
         for ours, theirs in table.items():
             model.get_parameter(ours).copy_(weights[theirs])

@@ -168,7 +168,11 @@ def evaluate(
     """The mean loss, as a Python float. Each batch counts as much as it has examples.
 
     It is measured without dropout and without gradients. The model is left in eval mode.
+
+    Optional: raise a ValueError if there are no examples.
     """
+    if len(examples) == 0:
+        raise ValueError("There are no examples to evaluate.")
     model.eval()
     total = 0.0
     for batch in make_batches(examples, batch_size):
@@ -202,7 +206,11 @@ def train(
     If there are validation examples, they are evaluated, in batches of batch_size, after every
     validate_every steps (by default, after every epoch) and after the last step.
     `on_step(history)` is called at the end of every step, when the history is up to date.
+
+    Optional: raise a ValueError if there are no examples.
     """
+    if len(examples) == 0:
+        raise ValueError("There are no examples to train on.")
     steps_per_epoch = math.ceil(len(examples) / batch_size)
     total_steps = epochs * steps_per_epoch
     warmup_steps = int(warmup * total_steps)

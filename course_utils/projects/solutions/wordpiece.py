@@ -195,6 +195,19 @@ class Tokenizer:
         return pad(all_ids, self.id_of["[PAD]"]), pad(all_segments, 0), pad(all_keep, 0).bool()
 
 
+def _vocab_in_json(path: Path) -> list[str]:
+    stored = json.loads(path.read_text(encoding="utf-8"))
+    if stored["model"]["type"] != "WordPiece":
+        raise ValueError(f"{path} holds a tokeniser that is not a WordPiece.")
+    for token in stored["added_tokens"]:
+        if token["content"] not in SPECIAL_TOKENS:
+            raise ValueError(f"{path} has added_tokens that this tokeniser would cut into pieces.")
+    id_of = stored["model"]["vocab"]
+    if set(id_of.values()) != set(range(len(id_of))):
+        raise ValueError(f"{path} has a vocab with gaps between its ids.")
+    return sorted(id_of, key=lambda piece: id_of[piece])
+
+
 def load_tokenizer(folder: Path) -> Tokenizer:
     """The tokeniser of the checkpoint in a folder.
 
@@ -202,11 +215,25 @@ def load_tokenizer(folder: Path) -> Tokenizer:
     hold other characters at which `splitlines` would cut, or which `strip` would remove. The last
     line may lack its line feed. In tokenizer_config.json, "do_lower_case" says whether to
     lowercase. If that file or that entry is missing, it is true.
+
+    Optional: `transformers` 5 saves no vocab.txt. Then read tokenizer.json, whose "model" has a
+    "vocab" from pieces to ids. Raise a ValueError for rules that we do not follow: another "type"
+    than "WordPiece", gaps between the ids, "added_tokens" beyond SPECIAL_TOKENS, and in
+    tokenizer_config.json a "strip_accents" that disagrees with "do_lower_case", or a false
+    "tokenize_chinese_chars".
     """
-    lines = (folder / "vocab.txt").read_text(encoding="utf-8")
-    vocab = lines.removesuffix("\n").split("\n")
+    if (folder / "vocab.txt").exists():
+        lines = (folder / "vocab.txt").read_text(encoding="utf-8")
+        vocab = lines.removesuffix("\n").split("\n")
+    else:
+        vocab = _vocab_in_json(folder / "tokenizer.json")
     settings = {}
     settings_file = folder / "tokenizer_config.json"
     if settings_file.exists():
         settings = json.loads(settings_file.read_text(encoding="utf-8"))
-    return Tokenizer(vocab, lowercase=settings.get("do_lower_case", True))
+    lowercase = settings.get("do_lower_case", True)
+    if settings.get("strip_accents") not in (None, lowercase):
+        raise ValueError("strip_accents must be the same as do_lower_case.")
+    if settings.get("tokenize_chinese_chars") is False:
+        raise ValueError("tokenize_chinese_chars must be true.")
+    return Tokenizer(vocab, lowercase=lowercase)

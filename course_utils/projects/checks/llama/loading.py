@@ -107,7 +107,7 @@ READ_CONFIG = Step(
             say("n_kv_heads comes from num_attention_heads. Read num_key_value_heads."),
             {'["num_key_value_heads"]': '["num_attention_heads"]'},
         ),
-        Mistake(left_at_default("rope_base"), {'rope_base=stored["rope_theta"],': ""}),
+        Mistake(left_at_default("rope_base"), {"rope_base=_rope_base(stored),": ""}),
     ],
 )
 

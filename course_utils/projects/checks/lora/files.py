@@ -56,9 +56,10 @@ def saving(part: Any) -> Observation:
 
 def saving_nothing(part: Any) -> None:
     model = tiny_llama(part, n_layers=1)
-    with folder_with({FILE: b"earlier"}) as folder:
+    earlier = save({**stored_adapters(1, rank=3), "scale": torch.tensor(1.5)})
+    with folder_with({FILE: earlier}) as folder:
         require_refusal(SAVES_NOTHING.hint, lambda: part.save_adapters(model, folder / FILE))
-        require((folder / FILE).read_bytes() == b"earlier", SAVES_NOTHING.hint)
+        require((folder / FILE).read_bytes() == earlier, SAVES_NOTHING.hint)
 
 
 SAVE = Step(
@@ -88,7 +89,7 @@ ANY_FILE = Mistake(
         "A file that was made for another number of blocks should raise a ValueError. "
         "`strict=False` alone would hide it."
     ),
-    {"len(tensors) != 4 * len(model.blocks)": "False"},
+    {"shapes != _shapes_in_a_file(model, rank)": "False"},
 )
 
 
@@ -174,7 +175,7 @@ NO_TOKENIZER = Mistake(
 )
 NO_MARK = Mistake(
     say("The export has no file MARK, so the next export would refuse to replace it."),
-    {"(folder / MARK).touch()": "pass"},
+    {"(draft / MARK).touch()": "pass"},
 )
 OVERWRITES_ANYTHING = Mistake(
     say(
@@ -192,7 +193,7 @@ OVERWRITES_SOURCE = Mistake(
 )
 NOT_MERGED = Mistake(
     say("For a model that still has adapters, it should raise a ValueError and write nothing."),
-    {"if find_adapters(model):": "if False:"},
+    {"if find_adapters(model):": "if False:", "if table.keys()": "if False and table.keys()"},
 )
 
 
