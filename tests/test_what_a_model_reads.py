@@ -17,6 +17,7 @@ from course_utils.training import (
     evaluate,
     export_model,
     load_model,
+    majority_accuracy,
     save_model,
     train,
 )
@@ -124,6 +125,14 @@ def test_labels_keep_their_spelling(checkpoint, tmp_path):
         report = evaluate(task, examples, held_out)
         assert task.labels == list(report.by_class) == report.gold == labels
         assert [line.split()[-1] for line in str(report).splitlines()[-5:]] == labels
+
+
+def test_two_files_may_spell_a_class_in_two_ways(checkpoint):
+    learned = [Example("a", "Good"), Example("a a", "Good"), Example("b", "Bad")]
+    held_out = [Example("a a a", "good"), Example("b b", "BAD.")]
+    report = evaluate(Classifier.new(["Good", "Bad"], checkpoint), learned, held_out)
+    assert report.gold == report.predictions["TF-IDF"] == ["Good", "Bad"]
+    assert report.scores["majority"]["accuracy"] == majority_accuracy(learned, held_out) == 0.5
 
 
 @pytest.mark.parametrize("kind", [Classifier, Regressor, Tagger, Reader])

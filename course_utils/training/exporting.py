@@ -164,6 +164,7 @@ def _tokenizer_settings(task: Task, is_distilbert: bool) -> Settings:
         # With this class, `transformers` runs tokenizer.json as it is, and so composes as we do.
         "tokenizer_class": "PreTrainedTokenizerFast",
         "model_input_names": inputs,
+        "split_special_tokens": tokenizer.split_special_tokens,
         "model_max_length": int(task.max_length),
         **dict(zip(SPECIAL_FIELDS, tokenizer.labels(tokenizer.special_ids))),
     }

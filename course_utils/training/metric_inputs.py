@@ -1,7 +1,6 @@
 """Checks on what a metric is given. Mismatched input would get a low score that looks real."""
 
 import math
-import re
 import warnings
 from collections.abc import Iterable, Sequence
 from numbers import Real
@@ -9,6 +8,7 @@ from typing import Any
 
 from torch import Tensor
 
+from course_utils.data.own_labels import class_name
 from course_utils.language import say
 
 Values = Sequence[Any] | Tensor
@@ -112,9 +112,8 @@ def plain_list(values: Values) -> list[Any]:
 
 
 def folded(label: object) -> str:
-    """A label as text, without its case or the spaces around it. 1.0 counts as 1."""
-    text = str(label).strip().casefold()
-    return re.sub(r"^([+-]?\d+)\.0+$", r"\1", text)
+    """A label as text, without what differs between two spellings of a class. 1.0 counts as 1."""
+    return class_name(str(label).strip()).casefold()
 
 
 def listed(labels: Iterable[Any], limit: int = 6) -> str:

@@ -16,6 +16,7 @@ from course_utils.language import say
 from course_utils.models import SequenceHead
 from course_utils.training.batching import Batch, Row
 from course_utils.training.loop import History
+from course_utils.training.metric_inputs import folded
 from course_utils.training.metrics import accuracy, matthews, pearson, spearman
 from course_utils.training.task import Task
 
@@ -204,4 +205,6 @@ def majority_accuracy(train: Sequence[Example], held_out: Sequence[Example]) -> 
     counts = Counter(example.label for example in train)
     [(commonest, _)] = counts.most_common(1)
     gold = [example.label for example in held_out]
+    if commonest not in gold:  # another file may spell it in another way
+        gold = [commonest if folded(label) == folded(commonest) else label for label in gold]
     return accuracy([commonest] * len(gold), gold)

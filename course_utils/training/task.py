@@ -78,7 +78,7 @@ class Task(ABC):
             if not pretrained:
                 bert = Bert(bert.config)
             model = cls.head(bert, len(labels))
-        return cls(model, tokenizer, labels)
+        return cls(model, tokenizer.for_plain_text(), labels)
 
     @classmethod
     def fully_trained(cls, name: str | Path) -> Self:
@@ -214,7 +214,8 @@ class Task(ABC):
 
     def _gold_labels(self, labels: Sequence[Any]) -> list[Any]:
         """The right answers as this model writes them, for scoring."""
-        gold = [self._own_spelling(label) for label in labels]
+        own_spelling = {label: self._own_spelling(label) for label in set(labels)}
+        gold = [own_spelling[label] for label in labels]
         unknown = [label for label in gold if label not in self.labels]
         if unknown:
             message = say(
