@@ -20,7 +20,8 @@ NEEDS_MARKER = (
 )
 
 os.environ["COURSE_DATA_OFFLINE"] = "1"
-for variable in ("COURSE_DEVICE", "COURSE_LANGUAGE"):  # the stored outputs: CPU, and English
+# The stored outputs are from the CPU and in English, and no test may find your own working folder.
+for variable in ("COURSE_DEVICE", "COURSE_LANGUAGE", "COURSE_FOLDER"):
     os.environ.pop(variable, None)
 if os.environ.get("COURSE_DATA_DIR"):  # the notebooks run in another folder
     os.environ["COURSE_DATA_DIR"] = os.path.abspath(

@@ -23,7 +23,6 @@ dependencies:
   - regex>=2024.4.16
   - safetensors>=0.4
   - scikit-learn>=1.5
-  - tokenizers>=0.20
   - tqdm>=4.66
   - pip
   - pip:

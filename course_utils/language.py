@@ -20,6 +20,7 @@ VARIABLE = "COURSE_LANGUAGE"
 ENGLISH = "en"  # the templates are written in it
 LOCALES = Path(__file__).parent / "locale"
 REMEMBERED = ".course-language"  # a file in the working folder
+OPEN_FOLDER = "COURSE_FOLDER"  # names that folder, in the kernels and terminals of the launcher
 
 
 @cache
@@ -50,14 +51,14 @@ def language_of(folder: Path) -> str | None:
 
 
 def current_language() -> str:
-    """COURSE_LANGUAGE, or else the language of the folder that Python runs in, or else English."""
+    """COURSE_LANGUAGE, or else the language of the open or current folder, or else English."""
     name = os.environ.get(VARIABLE)
     return known_language(name, VARIABLE) if name else _language_of_first_folder()
 
 
 @cache
 def _language_of_first_folder() -> str:
-    return language_of(Path()) or ENGLISH
+    return language_of(Path(os.environ.get(OPEN_FOLDER, "."))) or ENGLISH
 
 
 def catalogue_path(language: str, domain: str) -> Path:

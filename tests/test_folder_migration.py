@@ -167,7 +167,7 @@ def test_the_revised_copy_that_has_the_work_becomes_the_chapter(deliver, release
     assert list(tmp_path.glob("01*")) == [tmp_path / CHAPTER]
     old = released[VERSION_2, "ko"] / CHAPTER
     require_merged(tmp_path / CHAPTER, old, fresh["ko"] / CHAPTER, *work)
-    assert with_outputs in files_in(tmp_path / "backups").values()
+    assert with_outputs in files_in(tmp_path / "earlier-versions").values()
 
 
 def test_work_in_two_copies_stays_in_both(deliver, released, fresh, tmp_path):

@@ -11,7 +11,6 @@ import pytest
 from working_folders import cells_of, run, save
 
 from course_utils import SetupError, cli, language
-from course_utils.setup import launcher
 from course_utils.setup.workspace import chapters_folder, course_files, update_workspace
 
 CHAPTER = "01_attention.ipynb"
@@ -55,18 +54,24 @@ def test_the_same_files_arrive_in_korean_and_the_folder_remembers(tmp_path, caps
     assert is_korean(read(tmp_path / CHAPTER)) and "작업 폴더" in capsys.readouterr().out
 
 
-def test_kernels_get_the_language(tmp_path, monkeypatch):
-    seen = []
+def test_kernels_and_terminals_follow_the_language_of_the_open_folder(tmp_path, monkeypatch):
+    def language_of_a_new_kernel():
+        ask = "from course_utils.language import current_language; print(current_language())"
+        elsewhere = tmp_path  # the notebook need not be in the working folder itself
+        answer = subprocess.check_output([sys.executable, "-c", ask], cwd=elsewhere, env=os.environ)
+        return answer.decode().strip()
+
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(launcher, "share_processor", lambda: None)
-    monkeypatch.setattr(
-        "jupyterlab.labapp.LabApp.launch_instance",
-        lambda _: seen.append(os.environ[language.VARIABLE]),
-    )
-    for arguments in (["--language", "KO"], [], ["--language", "en"]):
-        os.environ[language.VARIABLE] = ""
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", lambda _: None)
+    for arguments in (["--language", "KO"], []):
         cli.main(["--folder", str(tmp_path / "copy"), *arguments])
-    assert seen == ["ko", "ko", "en"]
+        assert language_of_a_new_kernel() == "ko"
+
+    for arguments in (["--language", "en"], []):  # typed in JupyterLab's terminal
+        command = [sys.executable, "-m", "course_utils.cli", "update", *arguments]
+        subprocess.run(command, env=os.environ, check=True)
+        assert language_of_a_new_kernel() == "en"
 
 
 def test_the_variable_alone_is_enough(tmp_path):

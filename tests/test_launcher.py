@@ -110,7 +110,7 @@ def test_update_and_the_launcher_say_what_they_did(
     save(source / "a.ipynb", [cell("a", "second")])
     monkeypatch.setattr(update_command, "chapters_folder", lambda: source)
     assert cli.main([*command, "--folder", str(mine)]) == 0
-    [backup] = mine.glob("backups/*")
+    [backup] = mine.glob("earlier-versions/*")
     assert capsys.readouterr().out.splitlines()[:3] == [
         "a.ipynb was updated, and your work in it was kept. "
         f"The earlier file is {backup.relative_to(mine)}",

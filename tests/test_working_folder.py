@@ -89,7 +89,7 @@ def test_each_cell_follows_the_rules(course, mine, new, result):
     earlier = course.chapter.read_bytes()
     course.release(new)
     assert shown(course.chapter) == result
-    assert list(files_in(course.folder / "backups").values()) == [earlier]
+    assert list(files_in(course.folder / "earlier-versions").values()) == [earlier]
     assert list(course.folder.glob("*.ipynb")) == [course.chapter]
 
     after = files_in(course.folder)

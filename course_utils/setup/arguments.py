@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from course_utils.language import (
+    OPEN_FOLDER,
     VARIABLE,
     current_language,
     known_language,
@@ -16,7 +17,6 @@ from course_utils.language import (
 from course_utils.setup.record import RECORD
 
 DEFAULT_FOLDER = Path("~/my-transformer-course")
-OPEN_FOLDER = "COURSE_FOLDER"  # the launcher sets this variable for JupyterLab's terminals
 HIGHEST_PORT = 65535
 TIME_LIMIT = 120  # seconds for one folder of `progress`
 LONGEST_TIME_LIMIT = 86_400
@@ -169,7 +169,7 @@ def choose_language(arguments: Sequence[str] | None) -> None:
     """--language, or else COURSE_LANGUAGE, or else that of the learner's copy.
 
     It comes before the other arguments, whose help and errors are in that language. It is put in
-    the environment, where the messages and every kernel find it.
+    the environment, where the messages find it.
     """
     early = argparse.ArgumentParser(prog="transformer-course", add_help=False)
     early.add_argument("--language")

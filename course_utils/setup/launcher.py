@@ -5,7 +5,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from course_utils.setup.arguments import OPEN_FOLDER
+from course_utils.language import OPEN_FOLDER, VARIABLE
 from course_utils.setup.threads import share_processor
 from course_utils.setup.update_command import FIRST_CHAPTER, deliver
 
@@ -23,6 +23,7 @@ def open_course(folder: Path, port: int | None, browser: bool) -> int:
     _make_folder_variables_absolute()
     _put_command_on_path()
     os.environ[OPEN_FOLDER] = str(copy)
+    os.environ.pop(VARIABLE, None)  # the folder says its language, which may be changed later
     os.chdir(copy)
 
     # 3. Run JupyterLab until the learner stops it.

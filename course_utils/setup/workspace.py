@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from course_utils.errors import SetupError
-from course_utils.files import write_atomically
+from course_utils.files import keep_earlier, write_atomically
 from course_utils.language import ENGLISH, REMEMBERED, known_language, language_of, say, say_count
 from course_utils.setup.cells import (
     base_of,
@@ -27,7 +27,6 @@ from course_utils.setup.record import (
 PACKAGE = Path(__file__).parent.parent
 STARTERS = "my_transformer"  # the learner's own package
 DELIVERED = ("*.ipynb", "figures/*.svg", f"{STARTERS}/*.py", "results/*.json", "results/*.md")
-BACKUPS = "backups"
 
 
 def chapters_folder() -> Path:
@@ -112,12 +111,12 @@ def _update_chapter(chapter: Path, new: bytes, record: Record) -> Iterator[str]:
     updated = merged(cells, base_of(cells, record.outlines(chapter.name)), read_cells(new))
     if updated == cells:
         return
-    backup = _back_up(chapter)
+    backup = keep_earlier(chapter)
     write_atomically(chapter, with_cells(contents, updated))
     yield say(
         "{name} was updated, and your work in it was kept. The earlier file is {backup}",
         name=chapter.name,
-        backup=backup,
+        backup=backup.relative_to(chapter.parent),
     )
     if n_notes := sum(is_note(cell) for cell in updated):
         yield say_count(
@@ -125,15 +124,6 @@ def _update_chapter(chapter: Path, new: bytes, record: Record) -> Iterator[str]:
             "    You and the course have both changed {count} cells. A note stands under each.",
             n_notes,
         )
-
-
-def _back_up(chapter: Path) -> Path:
-    """Gives the backup's path in the working folder. Equal contents are kept only once."""
-    contents = chapter.read_bytes()
-    backup = Path(BACKUPS, f"{chapter.stem}.{sha256_of(contents)[:8]}{chapter.suffix}")
-    if not (chapter.parent / backup).exists():
-        write_atomically(chapter.parent / backup, contents)
-    return backup
 
 
 def _put_beside(folder: Path, name: str, new: bytes, record: Record) -> str:
@@ -167,7 +157,7 @@ def _gather_copies(chapter: Path, record: Record) -> Iterator[str]:
 
     def keep_outputs(path: Path) -> None:
         if path.exists() and not record.is_untouched(chapter.name, path.read_bytes()):
-            _back_up(path)
+            keep_earlier(path)
 
     for copy in _revised_copies(chapter):
         if not has_work(copy):
