@@ -5,7 +5,7 @@ import re
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read the file as UTF-8
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 NUMBER_OR_DATE = re.compile(r"[\s.,(]*\d[\d\s.,:/%()eE+\-]*")
-SIGNED_NUMBER = re.compile(r"\s*([+-]\d*[.,]?\d+([eE][+-]?\d+)?%?|[+-]+)\s*")  # or only a dash
+SIGNED_NUMBER = re.compile(r"\s*([+-][\d.,]+([eE][+-]?\d+)?%?|[+-]+)\s*")  # or only a dash
 
 
 def as_text(text: str) -> str:

@@ -95,6 +95,7 @@ def table(header, row, examples=PAIRS):
 
 
 CODES = ["1.1", "1.10", "2.1"] * 4
+SHARES = [f"{n}%" for n in range(30)] * 2
 JOINED = 'text,label\n"so good,a\nfine,b\ntruly bad",b\nlast,a\n'
 UNJOINED = [('"so good', "a"), ("fine", "b"), ('truly bad"', "b"), ("last", "a")]
 PHRASES = ["card not working", "where is my parcel", "please call me"]
@@ -266,6 +267,7 @@ TABLES = {
         {"scores": False},
         examples_with(["1.1", "1.2", "other"]),
     ),
+    "percentages": ("a.csv", labelled(SHARES), {"scores": False}, examples_with(SHARES)),
     "phrases as classes": ("a.csv", labelled(PHRASES), {"scores": False}, examples_with(PHRASES)),
     "plain quotes": ("a.csv", JOINED, {"quoted": False}, [Example(*row) for row in UNJOINED]),
     "plain quotes at the end": (
@@ -314,6 +316,12 @@ for encoding, text in [("cp949", "맛있다"), ("cp1252", "café"), ("utf-16", "
 FEEDBACK = ["Good, but slow", "Good, and fast", "Bad, very bad", "Good, I think"]
 TEXTS = {
     "feedback": ("a.csv", "\n".join(["feedback", *FEEDBACK]), {"header": True}, FEEDBACK),
+    "feedback that has the word text": (
+        "a.csv",
+        "feedback\ngood\ntext\na photo, text, or video\n",
+        {"header": True},
+        ["good", "text", "a photo, text, or video"],
+    ),
     "feedback in a workbook": (
         "a.xlsx",
         {"Sheet": [[text] for text in ["feedback", *FEEDBACK]]},

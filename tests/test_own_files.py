@@ -97,6 +97,8 @@ def test_untidy_files_give_the_same_examples(file, variant):
 def test_a_title_above_the_header_is_skipped_aloud(file):
     with pytest.warns(UserWarning, match=r"skipped 1 row above the table \(row 1\)"):
         assert read_examples(file("My reviews, 2026\n\n" + CLEAN)) == EXPECTED
+    with pytest.warns(UserWarning, match="skipped 2 rows above the table"):
+        assert read_texts(file("My reviews\nof May\n\ntext\ngood\n")) == ["good"]
     with pytest.warns(UserWarning, match="skipped 1 row above the table"):
         assert read_examples(file("My reviews\n" + as_spreadsheet(ROWS))) == EXAMPLES
 
@@ -144,6 +146,12 @@ def test_quotes_in_a_tsv_are_part_of_the_text(file, texts, layout):
     lines = [layout.format(text=text, label=label) for text, label, _ in expected]
     header = layout.format(text="text", label="label").replace("7", "id")
     assert read_examples(file("\n".join([header, *lines]), name="a.tsv")) == expected
+
+
+def test_quotes_do_not_join_the_two_texts_of_a_pair(file):
+    text = 'label\ttext\tpair\na\t" It is so .\tSo it is . "\nb\t"with a\ttab"\tplain\n'
+    expected = [Example('" It is so .', "a", 'So it is . "'), Example("with a\ttab", "b", "plain")]
+    assert read_examples(file(text, name="a.tsv")) == expected
 
 
 def test_a_tsv_may_mix_plain_rows_and_a_spreadsheets(file):

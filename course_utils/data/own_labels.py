@@ -16,6 +16,7 @@ from course_utils.language import say
 MANY_CLASSES = 20  # more whole numbers than this may well be scores
 RARE = 10  # examples
 NAMES_OF_SCORES = ("score", "점수")
+AMOUNT = re.compile(r"[$€£₩]?[+-]?\d[\d., ]*[%€점원]?")  # such as 85% or $1,200.50
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1.200 is 1200 in some countries
 
 
@@ -42,7 +43,10 @@ def _holds_scores(source: Records) -> bool:
     labels = [record.label for record in source.filled]
     names = [class_name(_plain(label)) for label in labels]
     numbers = [name for name in names if is_number(name)]
+    amounts = [name for name in names if AMOUNT.fullmatch(name)]
     if len(numbers) <= len(names) / 2:
+        if len(amounts) > len(names) / 2 and len(set(amounts)) > MANY_CLASSES:
+            return True  # reading them then asks for plain numbers, or for scores=False
         if mostly_different(names) and mostly_sentences(labels):
             raise ValueError(
                 say(
@@ -60,7 +64,7 @@ def _holds_scores(source: Records) -> bool:
     if are_whole and len(different) <= MANY_CLASSES:
         return False
     values = _read_scores(source)  # or else it names the label that is not a clear number
-    if tidy(source.columns.names[source.columns.place_of["label"]]) in NAMES_OF_SCORES:
+    if source.columns.tidy_names[source.columns.place_of["label"]] in NAMES_OF_SCORES:
         return True
     # Semicolons go together with decimal commas. Elsewhere, "1,2" may be two classes.
     has_commas = source.table.delimiter != ";" and any("," in number for number in different)

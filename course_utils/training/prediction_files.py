@@ -6,7 +6,6 @@ from typing import Any
 
 from course_utils.data import Example
 from course_utils.data.tables import read_records
-from course_utils.data.tables.table import tidy
 from course_utils.data.tables.writing import write_csv, write_workbook
 from course_utils.files import replacing
 from course_utils.language import say
@@ -64,7 +63,7 @@ def predict_file(
         warnings.warn(message, stacklevel=2)
 
     # 2. Write.
-    names = [_unused_name(name, records.columns.names) for name in names]
+    names = [_unused_name(name, records.columns.tidy_names) for name in names]
     added = {record.row.number: answer for record, answer in zip(records.filled, answers)}
     write = WRITERS[destination.suffix.lower()]
     try:
@@ -118,6 +117,6 @@ def _answers(task: Classifier | Regressor, inputs: list[Example]) -> tuple[list[
 
 def _unused_name(name: str, names: list[str]) -> str:
     """The file may hold an earlier model's predictions."""
-    while name in map(tidy, names):
+    while name in names:
         name = f"new {name}"
     return name

@@ -62,7 +62,7 @@ def read_records(
         settle_second_text(table, columns, pairs_allowed)
 
     # 2. Take the wanted cells of each row.
-    names = [tidy(name) for name in columns.names]
+    names = columns.tidy_names
     # A row that equals a header of one word may well be a text.
     can_repeat = len([name for name in names if name]) > 1
     filled, blank, repeated_headers = [], [], []

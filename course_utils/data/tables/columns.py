@@ -6,6 +6,7 @@ Where the file does not settle a column, the error lists them all, and suggests 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from course_utils.data.tables.table import (
     HEADER_WITHIN,
@@ -35,6 +36,10 @@ class Columns:
     below: list[Row]
     place_of: dict[str, int] = field(default_factory=dict)  # by role
 
+    @cached_property
+    def tidy_names(self) -> list[str]:
+        return [tidy(name) for name in self.names]
+
     def sample(self, place: int) -> list[str]:
         """Up to about 1,000 cells of a column, from all through it."""
         return [row.cell(place) for row in self.below[:: 1 + len(self.below) // 1000]]
@@ -42,8 +47,7 @@ class Columns:
     def argument_for(self, place: int) -> Column:
         """What chooses this column: its name, unless it has none or shares it."""
         name = self.names[place]
-        n_alike = [tidy(other) for other in self.names].count(tidy(name))
-        return name if name and n_alike == 1 else place
+        return name if name and self.tidy_names.count(tidy(name)) == 1 else place
 
 
 def find_columns(table: Table, wanted: Wanted, header: bool | None) -> Columns:
@@ -51,7 +55,7 @@ def find_columns(table: Table, wanted: Wanted, header: bool | None) -> Columns:
     if not table.rows:
         raise ValueError(say("{path} is empty.", path=table.path))
     columns = _divide_at_header(table, wanted, header)
-    names = [tidy(name) for name in columns.names]
+    names = columns.tidy_names
     for role, column in wanted.items():
         if isinstance(column, int):
             columns.place_of[role] = column
@@ -81,12 +85,16 @@ def _divide_at_header(table: Table, wanted: Wanted, header: bool | None) -> Colu
     names = {tidy(column) for column in wanted.values() if isinstance(column, str)}
     n_names = [len(names & {tidy(cell) for cell in row.cells}) for row in rows[:HEADER_WITHIN]]
     start = n_names.index(max(n_names))
-    if max(n_names) == 0:
+    # In one column, the word "text" may be a text. Only a short title can stand above a header.
+    follows_a_gap = rows[start].number > rows[start - 1].number + 1
+    is_a_text = width == 1 and names == {"text"} and start > 1 and not follows_a_gap
+    is_named = n_names[start] > 0 and not is_a_text
+    if not is_named:
         is_wide = [any(row.cells[width - 1 :]) for row in rows[:HEADER_WITHIN]]
         start = is_wide.index(max(is_wide))
     first = rows[start]
 
-    if header is None and max(n_names) == 0:
+    if header is None and not is_named:
         if width > 1 and _starts_with_an_example(rows[start:]):
             return Columns(None, [""] * width, rows[:start], rows[start:])
         if not names or (width == 1 and wanted == {"text": "text"}):
@@ -180,7 +188,7 @@ def _why_missing(table: Table, columns: Columns, wanted: Wanted, missing: list[s
     if len(columns.names) < len(wanted):
         return say("A model of pairs needs two texts, and {path} has only one.", path=path)
 
-    names = [tidy(name) for name in columns.names]
+    names = columns.tidy_names
     doubled = [wanted[role] for role in missing if tidy(str(wanted[role])) in names]
     if doubled:
         cause = say("{path} has several columns named {name!r}.", path=path, name=doubled[0])
@@ -210,7 +218,7 @@ def _why_missing(table: Table, columns: Columns, wanted: Wanted, missing: list[s
 
 def _other_kind_of_file(table: Table, columns: Columns, needs_labels: bool) -> str:
     """Some well-known layouts have no column of labels, whichever columns are chosen."""
-    place_of = {tidy(name): place for place, name in enumerate(columns.names)}
+    place_of = {name: place for place, name in enumerate(columns.tidy_names)}
     names = place_of.keys()
     has_answers = "context" in names and names & {"answers", "answers.text"}
     if table.names is not None and ("paragraphs" in names or (has_answers and needs_labels)):

@@ -9,6 +9,7 @@ import csv
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 
 from course_utils.data.tables.table import HEADER_WITHIN, Row, Table, is_number, tidy
@@ -37,7 +38,7 @@ def read_delimited(
         rows = [Row(number, [line]) for number, line in enumerate(lines, start=1)]
         return Table(path, rows, is_list=True)
 
-    delimiter = _delimiter_of_header(sample, wanted) or _delimiter_of_rows(sample, one_text)
+    delimiter = _find_delimiter(sample, wanted)
     if quoted is False:
         records = [_Record(i, 1, line.split(delimiter), True) for i, line in enumerate(lines)]
     else:
@@ -51,10 +52,11 @@ def read_delimited(
 
 def _has_columns(sample: list[str]) -> bool:
     """Whether a .txt file is a table: its lines have tabs, or it has a header such as id,text."""
+    unindented = [line.lstrip() for line in sample]
     for delimiter in DELIMITERS:
         names = [cell.lower().strip('"') for line in sample[:1] for cell in line.split(delimiter)]
         has_header = len(names) > 1 and "text" in names
-        if (has_header or delimiter == TAB) and _divides(sample, delimiter):
+        if (has_header or delimiter == TAB) and _divides(unindented, delimiter):
             return True
     return False
 
@@ -66,35 +68,31 @@ def _divides(sample: list[str], delimiter: str) -> bool:
     return len(divided) > 0.7 * len(rows)
 
 
-def _delimiter_of_header(sample: list[str], wanted: Mapping[str, str | int]) -> str | None:
-    """The delimiter of the first line with the most wanted names. None if no line has any."""
+def _find_delimiter(sample: list[str], wanted: Mapping[str, str | int]) -> str:
+    """That of the line with the most wanted names, or else one that divides most lines."""
+    lines_for = dict.fromkeys(DELIMITERS, sample)
+    for delimiter in DELIMITERS:
+        if len(wanted) == 1 and delimiter not in "".join(sample[:1]):
+            # Under a first line of one cell, a comma before a space is part of a sentence.
+            lines_for[delimiter] = [line.replace(f"{delimiter} ", " ") for line in sample]
+
     names = {tidy(column) for column in wanted.values() if isinstance(column, str)}
     best, most_found = None, 0
-    for line in sample[:HEADER_WITHIN]:
-        for delimiter in DELIMITERS:
-            [cells] = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+    for place in range(min(len(sample), HEADER_WITHIN)):
+        for delimiter, lines in lines_for.items():
+            [cells] = csv.reader([lines[place]], delimiter=delimiter, skipinitialspace=True)
             n_found = len(names & {tidy(cell) for cell in cells})
             if n_found > most_found:
                 best, most_found = delimiter, n_found
-    return best
-
-
-def _delimiter_of_rows(sample: list[str], one_text: bool) -> str:
-    """A single column counts as tab-separated."""
-    for delimiter in DELIMITERS:
-        lines = sample
-        if one_text and sample and delimiter not in sample[0]:
-            # Under a first line of one cell, a comma before a space is part of a sentence.
-            lines = [line.replace(f"{delimiter} ", " ") for line in sample]
-        if _divides(lines, delimiter):
-            return delimiter
-    return TAB
+    dividing = (delimiter for delimiter, lines in lines_for.items() if _divides(lines, delimiter))
+    return best or next(dividing, TAB)  # a single column counts as tab-separated
 
 
 def _records(
     path: Path, lines: list[str], delimiter: str, always_quoted: bool
 ) -> Iterator[_Record]:
     """Each row, read as a spreadsheet's if it can be one, and otherwise as it is written."""
+    usual_tabs = mode([line.count(TAB) for line in lines[:200] if line.strip()] or [0])
     first = 0
     searched = 0  # no cell of several lines starts before this line, so none is looked for again
     while first < len(lines):
@@ -110,7 +108,7 @@ def _records(
                     raise _quoting_error(path, first + 1, error) from error
             else:
                 own_lines = lines[first : first + reader.line_num]
-                if always_quoted or delimiter != TAB or not _are_whole_rows(own_lines):
+                if always_quoted or delimiter != TAB or not _joins(own_lines, cells, usual_tabs):
                     cells = _with_spaces(cells, own_lines, delimiter)
                     record = _Record(first, len(own_lines), cells, False)
             searched = max(searched, first + reader.line_num - 1)
@@ -132,10 +130,12 @@ def _may_be_as_written(cells: list[str], delimiter: str) -> bool:
     return all(cell.count('"') % 2 == 0 and '\\"' not in cell for cell in cells)
 
 
-def _are_whole_rows(lines: list[str]) -> bool:
-    """Whether each line has as many tabs as the others. The lines of one quoted cell do not."""
+def _joins(lines: list[str], cells: list[str], usual_tabs: int) -> bool:
+    """Whether quotes have joined the cells or the lines of what are whole rows of a TSV."""
     n_tabs = {line.count(TAB) for line in lines if line.strip()}
-    return len(lines) > 1 and len(n_tabs) == 1 and n_tabs != {0}
+    if len(lines) == 1:
+        return n_tabs == {usual_tabs} and len(cells) <= usual_tabs
+    return len(n_tabs) == 1 and n_tabs != {0}  # the lines of one quoted cell differ in their tabs
 
 
 def _with_plain_quotes(record: _Record, lines: list[str]) -> _Record:

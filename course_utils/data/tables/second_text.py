@@ -4,7 +4,7 @@ import json
 import re
 
 from course_utils.data.tables.columns import MAX_SHOWN, Columns
-from course_utils.data.tables.table import Table, Unreadable, mostly_sentences, tidy
+from course_utils.data.tables.table import Table, Unreadable, mostly_sentences
 from course_utils.language import any_of, say
 
 # The names that datasets of pairs give to their texts.
@@ -16,17 +16,17 @@ NAME_IN_A_PAIR = re.compile(
 def settle_second_text(table: Table, columns: Columns, pairs_allowed: bool) -> None:
     """Take the column named "pair", or ask about one that is plainly a second text."""
     candidates = []
-    for place, name in enumerate(columns.names[:MAX_SHOWN]):
+    for place, name in enumerate(columns.tidy_names[:MAX_SHOWN]):
         if place in columns.place_of.values():
             continue
         cells = ["" if isinstance(cell, Unreadable) else cell for cell in columns.sample(place)]
         is_filled = any(row.cell(place) for row in columns.below)
-        if mostly_sentences(cells) or (is_filled and NAME_IN_A_PAIR.fullmatch(tidy(name))):
+        if mostly_sentences(cells) or (is_filled and NAME_IN_A_PAIR.fullmatch(name)):
             candidates.append(place)
     if not candidates:
         return
 
-    named_pair = [place for place in candidates if tidy(columns.names[place]) == "pair"]
+    named_pair = [place for place in candidates if columns.tidy_names[place] == "pair"]
     if pairs_allowed and len(named_pair) == 1:
         columns.place_of["pair"] = named_pair[0]
         return
