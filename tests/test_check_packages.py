@@ -87,7 +87,7 @@ def test_each_old_package_is_named(requirement, site, problem):
 @pytest.mark.parametrize("requirement", IMPORTED, ids=str)
 def test_each_broken_package_is_named(requirement, fault, site, problem):
     code, cause = FAULTS[fault]
-    install(site, requirement.name, "999", code)
+    install(site, requirement.name, "9999", code)
     text = problem(requirement)
     assert text.startswith(f"{requirement.name} is installed, but") and cause in text
 
@@ -95,9 +95,9 @@ def test_each_broken_package_is_named(requirement, fault, site, problem):
 @pytest.mark.parametrize("name", ["torch", "pooch", "sacrebleu", "babel", "jupyterlab"])
 def test_a_package_without_a_name_that_we_use_is_replaced_by_the_tested_one(name, site, problem):
     """The course imports all but the first of these only inside functions."""
-    install(site, name, "999", "")
+    install(site, name, "9999", "")
     text = problem(Requirement(name))
-    assert text.startswith(f"{name} 999 has no {name}.")
+    assert text.startswith(f"{name} 9999 has no {name}.")
     assert text.endswith(f'install "{name}=={requirements.tested_version(name)}"')
 
 
@@ -144,6 +144,14 @@ def test_a_damaged_file_of_the_course_is_not_blamed_on_a_package(site, problem, 
     install(site, "transformer-course", "2", "def cut_short(")
     monkeypatch.setattr(packages, "PROGRAMS", ["transformer_course"])
     assert problem(Requirement("toy")).endswith("Reinstall the course.")
+
+
+def test_a_package_that_fails_before_its_first_line_is_not_taken_for_the_course(site, problem):
+    install(site, "toy", "1", "\0" * 100)  # as a power cut leaves a file
+    install(site, "transformer-course", "2", "")
+    (site / "transformer_course-2.dist-info" / "top_level.txt").write_text("course_utils")
+    sys.path.append(str(ROOT))
+    assert problem(Requirement("toy")).startswith("toy is installed, but")
 
 
 def test_conda_mends_its_own_packages_under_its_own_names(site, problem, tmp_path, monkeypatch):

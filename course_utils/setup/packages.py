@@ -8,7 +8,13 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from course_utils.language import say
-from course_utils.setup.import_trial import SITE_FOLDERS, Failure, first_failure, search_path
+from course_utils.setup.import_trial import (
+    SITE_FOLDERS,
+    WORKER,
+    Failure,
+    first_failure,
+    search_path,
+)
 from course_utils.setup.remedies import install_command, pip_command
 from course_utils.setup.requirements import (
     COURSE,
@@ -101,7 +107,7 @@ def _bad_variable(failure: Failure) -> str | None:
 def _bad_package(failure: Failure, path: list[str]) -> str:
     # 1. Blame the package in which it failed, which need not be the one that we asked for.
     owners = _owners()
-    suspects = [_place_of(file, path)[1] for file in failure.files]
+    suspects = [_place_of(file, path)[1] for file in failure.files if file != str(WORKER)]
     suspects = [_top_module(name) for name in [failure.absent or "", *suspects, failure.name]]
     culprit = next((owners[module] for module in suspects if module in owners), None)
     error = " ".join(failure.error.split())[:300]

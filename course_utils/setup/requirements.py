@@ -71,7 +71,7 @@ def requirements() -> list[Requirement]:
 
 def installed_version(package: str) -> str | None:
     try:
-        return importlib.metadata.distribution(package).metadata.get("Version")
+        return importlib.metadata.version(package)
     except importlib.metadata.PackageNotFoundError:
         return None
 
