@@ -249,6 +249,8 @@ def _curve(stages: Sequence[Stage], n_merges: int, all_merges: int) -> Chart:
 
 def _notes(whole_text: str) -> list[str]:
     notes = []
+    if whole_text.isspace():
+        notes.append(say("This text has only spaces, shown as ␣. They become tokens too."))
     if len(whole_text) > MAX_CHARACTERS:
         notes.append(say("Only the first {limit} characters are shown.", limit=MAX_CHARACTERS))
     if not unicodedata.is_normalized("NFC", whole_text[:MAX_CHARACTERS]):
