@@ -11,7 +11,7 @@ dependencies:
   - pytorch-cpu>=2.5
   - anywidget>=0.9
   - babel>=2.14
-  - huggingface_hub>=1.2
+  - huggingface_hub>=1.27
   - ipywidgets>=8.1
   - jinja2>=3.1.6
   - jupyterlab>=4.2

@@ -33,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.command == "download":
         return download(options.required)
     if options.command == "check":
-        return check()
+        return check(options.folder or folder_in_use())
     if options.command == "progress":
         folders = options.folders or [options.folder or folder_in_use()]
         return progress(folders, options.csv, options.time_limit)

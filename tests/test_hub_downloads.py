@@ -76,13 +76,6 @@ class FakeXet:
 
         return nullcontext(SimpleNamespace(start_download_file=download))
 
-    PyXetDownloadInfo = SimpleNamespace
-
-    def download_files(self, files, progress_updater, **options):
-        for before, after in zip([0, *self.arrivals], [*self.arrivals, SIZE]):
-            progress_updater[0](after - before)
-        Path(files[0].destination_path).write_bytes(FILES[WEIGHTS])
-
 
 @pytest.mark.parametrize("last", [SIZE - 900, SIZE + 900], ids=["compressed", "with overhead"])
 @pytest.mark.parametrize("way", ["pinned", "one file", "shards"])

@@ -56,6 +56,7 @@ def left_by_kills(folder, action, scratch):
     unlink, unlink_after_a_copy = os.unlink, after_a_copy(os.unlink)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, "replace", after_a_copy(os.replace))
+        patch.setattr(os, "rename", after_a_copy(os.rename))
         patch.setattr(
             os,
             "unlink",

@@ -8,7 +8,6 @@ It imports nothing from the checkout, and needs only what installing the course 
 
 import argparse
 import json
-import re
 import sys
 import tempfile
 import time
@@ -20,6 +19,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
 from course_utils.cli import main as transformer_course
+from course_utils.setup.requirements import requirements, standard_name
 
 FEW = ("00", "03", "08", "11c", "17")
 # No chapter imports these: one is the program that shows them, and the other only ships a font.
@@ -48,22 +48,13 @@ def run(chapter: Path) -> set[str]:
     return set(json.loads(notebook.cells[-1].outputs[-1].text))
 
 
-def usual_name(package: str) -> str:
-    return re.sub("[-_.]+", "-", package).lower()
-
-
-def dependencies() -> list[str]:
-    requirements = metadata.requires("transformer-course") or []
-    needed = [line for line in requirements if "extra ==" not in line]
-    return [usual_name(re.split(r"[^\w.-]", line)[0]) for line in needed]
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description="Run chapters with the installed course.")
     parser.add_argument("--all", action="store_true", help="run every chapter")
     parser.add_argument("--language", default="ko", help="Korean, by default: it needs more")
     options = parser.parse_args()
-    print(", ".join(f"{name} {metadata.version(name)}" for name in dependencies()))
+    dependencies = [requirement.name for requirement in requirements()]
+    print(", ".join(f"{name} {metadata.version(name)}" for name in dependencies))
 
     modules: set[str] = set()
     failures = 0
@@ -85,8 +76,8 @@ def main() -> int:
         return 1
 
     packages = metadata.packages_distributions()
-    used = {usual_name(package) for module in modules for package in packages.get(module, [])}
-    if unused := set(dependencies()) - used - NOT_IMPORTED:
+    used = {standard_name(package) for module in modules for package in packages.get(module, [])}
+    if unused := set(dependencies) - used - NOT_IMPORTED:
         print(f"No chapter that was run uses {', '.join(sorted(unused))}.")
         return 1
     return 0

@@ -1,13 +1,12 @@
 """`transformer-course update`, which makes the learner's copy or brings it up to date."""
 
 import os
-import shlex
-import subprocess
 import sys
 from pathlib import Path
 
 from course_utils.errors import SetupError
 from course_utils.language import VARIABLE, say
+from course_utils.setup.remedies import quoted
 from course_utils.setup.workspace import chapters_folder, update_workspace
 
 FIRST_CHAPTER = "00_start_here.ipynb"
@@ -20,7 +19,7 @@ def update(folder: Path) -> int:
     """Bring the learner's copy up to date, for an editor or a hub that we do not start."""
     if deliver(folder) is None:
         return 1
-    python = _quoted(sys.executable)
+    python = quoted(sys.executable)
     print()
     print(
         say(
@@ -63,8 +62,3 @@ def deliver(folder: Path) -> Path | None:
         print(sentence)
     print(say("Your copy of the course is in {folder}", folder=folder), flush=True)
     return folder
-
-
-def _quoted(program: str) -> str:
-    """The path as it must be typed in a terminal."""
-    return subprocess.list2cmdline([program]) if os.name == "nt" else shlex.quote(program)
