@@ -96,7 +96,7 @@ _LOG_RATIOS = [-15.0, -12.0, -10.0, -8.0, -6.0, *(float(n) for n in range(-5, 6)
 _PROMPTS = ("The United States of", "Every morning, I go to")
 
 PLANS = [
-    Plan("00", "explorer", _DOT_PRODUCT, needs=["setup"]),
+    Plan("00", "explorer", _DOT_PRODUCT),
     Plan("01", "explorer", _DOT_PRODUCT, needs=["imports", "lookup-table", "embeddings"]),
     Plan("02", "explorer", {"d_k": EVERY, "power": EVERY}),
     Plan(
