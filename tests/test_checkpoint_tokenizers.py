@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 import tokenizers
@@ -10,7 +11,7 @@ from tokenizers import AddedToken
 
 from course_utils import SetupError
 from course_utils.models import load_bert, load_gpt2, load_llama
-from course_utils.training import Classifier, load_model, save_model
+from course_utils.training import Classifier, export_model, load_model, save_model
 from tests.small_checkpoints import (
     PIECES,
     STORY,
@@ -146,6 +147,34 @@ def test_a_step_of_tokenizer_json_that_we_do_not_have_is_named(tmp_path, step, v
     backend.save(str(tmp_path / "tokenizer.json"))
     with pytest.raises(ValueError, match=cause):
         load_bert(tmp_path)
+
+
+def test_a_new_task_reads_berts_special_tokens_as_text_wherever_it_goes(tmp_path):
+    small_bert(tmp_path / "bert", vocab_size=len(PIECES) + 1)
+    edit_json(tmp_path / "bert" / "tokenizer_config.json", additional_special_tokens=["<e>"])
+    task = Classifier.new(["x", "y"], tmp_path / "bert")
+    text = "a [SEP] <e> [mask]"
+    ids = task.encode(text)["ids"].tolist()
+    assert task.tokenizer.labels(ids) == [
+        "[CLS]",
+        "a",
+        *["[UNK]"] * 3,
+        "<e>",
+        *["[UNK]"] * 3,
+        "[SEP]",
+    ]
+
+    save_model(task, tmp_path / "saved")
+    export_model(task, tmp_path / "export")
+    for again in (load_model(tmp_path / "saved"), Classifier.fully_trained(tmp_path / "export")):
+        assert again.encode(text)["ids"].tolist() == ids
+    assert transformers.AutoTokenizer.from_pretrained(tmp_path / "export")(text).input_ids == ids
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_saved_model_reads_special_tokens_as_it_did_in_training(version):
+    task = load_model(Path(__file__).parent / "saved" / f"format-{version}.safetensors")
+    assert task.tokenizer.pieces("[SEP] [mask]") == ["[SEP]", "[MASK]"]
 
 
 def test_splitting_other_special_tokens_than_berts_five_is_refused(tmp_path):
