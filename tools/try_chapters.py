@@ -51,7 +51,7 @@ def run(chapter: Path) -> set[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description="Run chapters with the installed course.")
     parser.add_argument("--all", action="store_true", help="run every chapter")
-    parser.add_argument("--language", default="ko", help="Korean, by default: it needs more")
+    parser.add_argument("--language", default="ko", help="the edition (default: %(default)s)")
     options = parser.parse_args()
     dependencies = [requirement.name for requirement in requirements()]
     print(", ".join(f"{name} {metadata.version(name)}" for name in dependencies))
@@ -77,6 +77,8 @@ def main() -> int:
 
     packages = metadata.packages_distributions()
     used = {standard_name(package) for module in modules for package in packages.get(module, [])}
+    if options.language == "en":
+        used.add("babel")  # it reads the translations
     if unused := set(dependencies) - used - NOT_IMPORTED:
         print(f"No chapter that was run uses {', '.join(sorted(unused))}.")
         return 1
