@@ -12,6 +12,7 @@ SPEED = [
     "cold_start",
     "two_notebooks",
     "own_files",
+    "evaluation",
     "fast_inference",
     "chapters",
 ]

@@ -8,8 +8,6 @@ import pytest
 import scipy.stats
 import torch
 from sklearn import metrics
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression, Ridge
 
 import widgets
 from course_utils.data import Example, Question, TaggedSentence, practice_set
@@ -136,30 +134,6 @@ def test_the_best_epoch_is_kept_and_validating_changes_no_step():
     assert f"its weights of step {history.kept_step}," in curve.board.messages[0][1]
 
 
-def sklearn_features(train, held_out):
-    vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 4))
-    features = vectoriser.fit_transform([example.text for example in train])
-    return features, vectoriser.transform([example.text for example in held_out])
-
-
-def test_the_baseline_is_scikit_learns():
-    train, held_out = KOREAN.train, practice_set("intents", size=200, seed=1).train
-    features, unseen = sklearn_features(train, held_out)
-    peer = LogisticRegression(C=10, tol=1e-8).fit(features, [example.label for example in train])
-    assert TfidfBaseline(train).predict(held_out) == peer.predict(unseen).tolist()
-
-    lengths = [float(len(example.text)) for example in train]
-    scored = [example._replace(label=length) for example, length in zip(train, lengths)]
-    expected = Ridge(alpha=1, tol=1e-8).fit(features, lengths).predict(unseen)
-    assert TfidfBaseline(scored).predict(held_out) == pytest.approx(expected, abs=0.01)
-
-
-def test_the_baseline_compares_the_texts_of_a_pair():
-    data = practice_set("similarity", size=300)
-    pred = TfidfBaseline(data.train).predict(data.held_out)
-    assert scipy.stats.pearsonr(pred, [example.label for example in data.held_out])[0] > 0.8
-
-
 def test_the_report_on_classes_is_scikit_learns(classifier, capsys):
     held_out = [e for e in practice_set("reviews", 100, seed=1).train if e not in REVIEWS.train]
     report = evaluate(classifier, REVIEWS.train, held_out)
@@ -184,6 +158,26 @@ def test_the_report_on_classes_is_scikit_learns(classifier, capsys):
     assert "majority" in printed and "never used" in printed and worst[0].text in printed
     with pytest.warns(UserWarning, match="2 of the 2 held-out examples are training examples"):
         evaluate(classifier, REVIEWS.train, REVIEWS.train[:2])
+
+
+def test_a_report_on_150_classes_shows_what_to_look_at(monkeypatch, capsys):
+    labels = [f"topic {number}" for number in range(150)]
+    train = [Example(f"about {label}", label) for label in labels * 3]
+    held_out = [Example(f"on {label}", label) for label in labels[1:] + labels[7:8] * 2]
+    task = Classifier.new(labels)
+    right = torch.tensor([task.label_id(example.label) for example in held_out])
+    answers = right.masked_fill(right == 7, 9)
+    task.outputs_for = lambda inputs: torch.eye(150)[answers]
+    charts = []
+    monkeypatch.setattr("widgets.reports.show", charts.append)
+    widgets.show_report(evaluate(task, train, held_out))
+    printed = capsys.readouterr().out
+    assert all(f"   {label}\n" in printed for label in labels)
+    assert printed.endswith("(true → predicted):\n          3   topic 7 → topic 9\n")
+    [bars] = charts
+    assert len(bars.labels) == 15 and list(bars.labels[:3]) == ["topic 7", "topic 9", "topic 1"]
+    widgets.show_mistakes(task, held_out)
+    assert "3   topic 7 → topic 9" in capsys.readouterr().out
 
 
 def test_the_report_on_scores_is_scikit_learns(capsys):

@@ -59,6 +59,8 @@ def test_the_other_kind_of_input_is_refused(checkpoint, tmp_path, kind, learned,
         with pytest.raises(ValueError, match=cause):
             evaluate(task, learned, other)
         with pytest.raises(ValueError, match=cause):
+            evaluate(task, other, learned)
+        with pytest.raises(ValueError, match=cause):
             task.fit(learned, validation=other)
 
 
@@ -85,6 +87,14 @@ def test_a_raised_length_survives(tmp_path):
     assert not torch.allclose(expected[0], expected[1], atol=1e-3)
     for task in reopened(first, tmp_path):
         assert_close(task.probabilities(texts), expected)
+
+
+def test_an_export_promises_no_more_length_than_the_model_has(checkpoint, tmp_path):
+    task = Classifier.new(["1", "2"], checkpoint)
+    task.max_length = 1000
+    export_model(task, tmp_path)
+    settings = json.loads((tmp_path / "tokenizer_config.json").read_text())
+    assert settings["model_max_length"] == task.model.bert.config.max_length < 1000
 
 
 @pytest.mark.parametrize("kind", [Classifier, Regressor, Tagger, Reader])

@@ -8,7 +8,10 @@ from course_utils.data import Example
 from course_utils.training import Classifier, confusion_matrix
 from widgets.charts import Heatmap
 from widgets.showing import show
-from widgets.words import say
+from widgets.words import on_one_line, say
+
+MAX_CLASSES = 30  # in a chart
+N_CONFUSIONS = 10
 
 
 def show_mistakes(classifier: Classifier, examples: Sequence[Example], n: int = 5) -> None:
@@ -16,7 +19,11 @@ def show_mistakes(classifier: Classifier, examples: Sequence[Example], n: int = 
     pred = classifier.predict(examples)
     gold = [classifier.labels[classifier.label_id(example.label)] for example in examples]
     labels = classifier.labels
-    show(confusion_chart(confusion_matrix(pred, gold, labels), labels))
+    counts = confusion_matrix(pred, gold, labels)
+    if len(labels) > MAX_CLASSES:
+        print_confusions(counts, labels)
+    else:
+        show(confusion_chart(counts, labels))
     n_cut = classifier.truncated(examples)
     if n_cut:
         limit = classifier.max_length
@@ -31,9 +38,22 @@ def show_mistakes(classifier: Classifier, examples: Sequence[Example], n: int = 
             confidence=confidence,
             predicted=predicted,
             label=label,
-            text=text[:200],
+            text=on_one_line(text)[:200],
         )
         print(line)
+
+
+def print_confusions(counts: Tensor, labels: Sequence[str]) -> None:
+    """The largest counts outside the diagonal, for a confusion matrix that is too large to draw."""
+    wrong = counts.clone().fill_diagonal_(0).flatten()  # (true × predicted,)
+    if not wrong.any():
+        return
+    print(say("The commonest confusions (true → predicted):"))
+    sizes, places = wrong.sort(descending=True, stable=True)
+    for size, place in zip(sizes[:N_CONFUSIONS].tolist(), places[:N_CONFUSIONS].tolist()):
+        true, predicted = divmod(place, len(labels))
+        if size > 0:
+            print(f"{size:>11,}   {labels[true]} → {labels[predicted]}")
 
 
 def confusion_chart(counts: Tensor, labels: Sequence[str]) -> Heatmap:

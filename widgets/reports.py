@@ -1,25 +1,36 @@
 """Chapter 11c: a report on a classifier or a regressor, as tables and charts."""
 
+from typing import Any
+
 from course_utils.training import Report
 from course_utils.training.reports import MODEL, TFIDF
 from widgets.charts import BLUE, GREY, Bars, Chart, Lines, Series
-from widgets.mistakes import confusion_chart
+from widgets.mistakes import MAX_CLASSES, confusion_chart, print_confusions
 from widgets.showing import show
 from widgets.words import on_one_line, say
 
-MAX_CLASSES = 30
+N_WEAKEST = 15
 MAX_DOTS = 2000
 
 
 def show_report(report: Report) -> None:
-    """Print the tables. Draw the confusion matrix, or for scores, each prediction."""
+    """Print the tables. Draw the confusion matrix, or for scores, each prediction.
+
+    With many classes, it lists the commonest confusions, and draws only the weakest classes.
+    """
     print(report)
+    classes = list(report.by_class)
     if report.confusion is None:
         show(_predictions(report, MODEL, say("The model")), _predictions(report, TFIDF, "TF-IDF"))
-    elif len(report.by_class) > MAX_CLASSES:
-        print(say("There is no chart for more than {limit} classes.", limit=MAX_CLASSES))
+    elif len(classes) > MAX_CLASSES:
+        print()
+        print_confusions(report.confusion, classes)
+        tested = [name for name in classes if report.by_class[name].support > 0]
+        weakest = sorted(tested, key=lambda name: report.by_class[name].f1)[:N_WEAKEST]
+        show(_f1_bars(report, weakest, say("The classes with the lowest F1")))
     else:
-        show(confusion_chart(report.confusion, list(report.by_class)), _f1_by_class(report))
+        bars = _f1_bars(report, classes, say("F1 of each class"))
+        show(confusion_chart(report.confusion, classes), bars)
 
 
 def show_errors(report: Report, n: int = 10) -> None:
@@ -39,17 +50,17 @@ def show_errors(report: Report, n: int = 10) -> None:
             print(say("{p:.0%} sure of {predicted}, but it is {label}: {text}", p=size, **values))
 
 
-def _f1_by_class(report: Report) -> Chart:
+def _f1_bars(report: Report, classes: list[Any], title: str) -> Chart:
     return Bars(
-        [str(name) for name in report.by_class],
-        [scores.f1 for scores in report.by_class.values()],
-        behind=[scores.f1 for scores in report.baseline_by_class.values()],
+        [str(name) for name in classes],
+        [report.by_class[name].f1 for name in classes],
+        behind=[report.baseline_by_class[name].f1 for name in classes],
         limits=(0, 1),
         legend={say("the model"): BLUE, "TF-IDF": GREY},
-        title=say("F1 of each class"),
+        title=title,
         x_label="F1",
-        width=0.5 if len(report.by_class) < 5 else 1,
-        height=30 * len(report.by_class),
+        width=0.5 if len(classes) < 5 else 1,
+        height=30 * len(classes),
     )
 
 

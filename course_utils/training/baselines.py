@@ -1,24 +1,24 @@
-"""The baseline to beat: TF-IDF of runs of characters, under one linear layer."""
+"""The baseline to beat: TF-IDF of runs of characters, under a linear model from scikit-learn.
 
-import math
+scikit-learn is imported where it is used, because that takes a second.
+"""
+
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-import torch
-import torch.nn.functional as F
-from torch import Tensor
+import numpy as np
 
 from course_utils.data import Example
 from course_utils.data.splits import texts_of
 from course_utils.language import say
 
 LONGEST_RUN = 4  # characters
-PENALTY_FOR_CLASSES = 0.1  # on the squared weights: scikit-learn's LogisticRegression(C=10)
-PENALTY_FOR_SCORES = 1.0  # scikit-learn's Ridge(alpha=1)
+# Two limits keep a large file of many classes within a minute and a gigabyte.
+MAX_WEIGHTS = 15_000_000  # classes × runs. Above it, the rarest runs are left out
+MUCH_WORK = 500_000_000  # classes × counts. Above it, so are runs that many of the texts have
 
-Vector = dict[int, float]  # the features that are not 0, by column
+Matrix = Any  # one of SciPy's sparse matrices
 
 
 def character_runs(text: str) -> list[str]:
@@ -32,23 +32,43 @@ def character_runs(text: str) -> list[str]:
     return runs
 
 
-class SparseMatrix:
-    """Only the entries that are not 0, sorted by row. torch's sparse tensors are far slower."""
+class _Tfidf:
+    """Texts as vectors of length 1, with a column for each run in `texts`.
 
-    def __init__(self, rows: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]):
-        self.rows, self.columns, self.values, self.shape = rows, columns, values, shape
-        self._row_starts = torch.searchsorted(rows, torch.arange(shape[0]))
+    It counts the words first, and cuts each different word into runs only once. That gives the
+    numbers of `TfidfVectorizer(analyzer=character_runs)`, in far less time and memory.
+    """
 
-    def __matmul__(self, matrix: Tensor) -> Tensor:
-        """Each row of the result is a weighted sum of a few rows of `matrix`."""
-        return F.embedding_bag(
-            self.columns, matrix, self._row_starts, mode="sum", per_sample_weights=self.values
-        )
+    def __init__(self, texts: Sequence[str], weights_per_run: int) -> None:
+        from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
-    def transposed(self) -> "SparseMatrix":
-        order = self.columns.argsort(stable=True)
-        shape = self.shape[::-1]
-        return SparseMatrix(self.columns[order], self.rows[order], self.values[order], shape)
+        words, word_counts = _count_words(texts)
+        counter = CountVectorizer(analyzer=character_runs, dtype=np.float32)
+        counts = word_counts @ counter.fit_transform(words)  # (texts, runs)
+        n_texts_with = np.bincount(counts.indices)  # (runs,)
+        kept = np.argsort(-n_texts_with, kind="stable")  # the commonest first
+        if weights_per_run * counts.nnz > MUCH_WORK:
+            n_common = np.count_nonzero(n_texts_with > len(texts) / 4)
+            kept = kept[min(n_common, len(kept) // 10) :]  # in a small alphabet, all are common
+        kept = kept[: MAX_WEIGHTS // weights_per_run]
+        runs = counter.get_feature_names_out()[kept]
+        self._counter = CountVectorizer(analyzer=character_runs, vocabulary=runs, dtype=np.float64)
+        self._weighting = TfidfTransformer().fit(counts[:, kept])
+
+    def vectors(self, texts: Sequence[str]) -> Matrix:
+        words, word_counts = _count_words(texts)
+        counts = word_counts @ self._counter.transform(words)  # (texts, runs)
+        return self._weighting.transform(counts, copy=False)
+
+
+def _count_words(texts: Sequence[str]) -> tuple[Sequence[str], Matrix]:
+    """The different words, and how often each is in each text: (texts, words)."""
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    # A blank text counts as one empty word, because scikit-learn refuses to count nothing.
+    counter = CountVectorizer(analyzer=lambda text: text.split() or [""], dtype=np.float32)
+    counts = counter.fit_transform(texts)
+    return counter.get_feature_names_out(), counts
 
 
 class TfidfBaseline:
@@ -58,91 +78,47 @@ class TfidfBaseline:
     """
 
     def __init__(self, examples: Sequence[Example]) -> None:
-        if not examples:
-            raise ValueError(say("A baseline needs one or more examples to learn from."))
-        texts = [text for example in examples for text in texts_of(example)]
-        n_texts_with: Counter[str] = Counter()
-        for text in texts:
-            n_texts_with.update(set(character_runs(text)))
-        self._column_of = {run: column for column, run in enumerate(sorted(n_texts_with))}
-        self._idf = {
-            run: 1 + math.log((1 + len(texts)) / (1 + n)) for run, n in n_texts_with.items()
-        }
+        from sklearn.dummy import DummyClassifier
+        from sklearn.linear_model import Ridge
+        from sklearn.svm import LinearSVC
 
-        labels: list[Any] = [example.label for example in examples]
-        has_scores = all(isinstance(label, float) for label in labels)
-        self._classes = None if has_scores else list(dict.fromkeys(labels))
+        texts = [text for example in examples for text in texts_of(example)]
+        if not any(text.strip() for text in texts):
+            raise ValueError(say("A baseline needs one or more examples to learn from."))
         self._has_pairs = len(texts) > len(examples)
-        self._weight, self._bias = self._train(self._features(examples), labels)
+
+        targets: list[Any] = [example.label for example in examples]
+        if all(isinstance(label, float) for label in targets):
+            self._classes = []
+            self._model = Ridge(alpha=1.0)
+        else:
+            self._classes = list(dict.fromkeys(targets))
+            number_of = {label: number for number, label in enumerate(self._classes)}
+            targets = [number_of[label] for label in targets]
+            # As accurate as logistic regression, and far quicker and smaller with many classes.
+            self._model = LinearSVC(C=0.5, dual=True, tol=0.5, random_state=0)
+            if len(self._classes) == 1:
+                self._model = DummyClassifier()
+
+        weights_per_run = max(1, len(self._classes)) * (2 if self._has_pairs else 1)
+        self._tfidf = _Tfidf(texts, weights_per_run)
+        self._model.fit(self._features(examples), targets)
 
     def predict(self, examples: Sequence[Example]) -> list[Any]:
-        outputs = self._features(examples) @ self._weight + self._bias  # (examples, outputs)
-        if self._classes is None:
-            return outputs[:, 0].tolist()
-        return [self._classes[i] for i in outputs.argmax(dim=-1).tolist()]
+        answers = []
+        for start in range(0, len(examples), 5000):  # in parts, to limit the memory
+            answers += self._model.predict(self._features(examples[start : start + 5000])).tolist()
+        if not self._classes:
+            return answers
+        return [self._classes[number] for number in answers]
 
-    def _vector(self, text: str) -> Vector:
-        counts = Counter(run for run in character_runs(text) if run in self._idf)
-        vector = {self._column_of[run]: n * self._idf[run] for run, n in counts.items()}
-        length = math.hypot(*vector.values())
-        return {column: value / length for column, value in vector.items()}
-
-    def _features(self, examples: Sequence[Example]) -> SparseMatrix:
+    def _features(self, examples: Sequence[Example]) -> Matrix:
         """(examples, features)."""
-        n_runs = len(self._column_of)
-        rows: list[int] = []
-        columns: list[int] = []
-        values: list[float] = []
-        for row, example in enumerate(examples):
-            vector = self._vector(example.text)
-            if self._has_pairs:
-                second = self._vector(example.pair or "")
-                cosine = sum(value * second.get(column, 0) for column, value in vector.items())
-                vector |= {n_runs + column: value for column, value in second.items()}
-                vector[2 * n_runs] = cosine
-            rows += [row] * len(vector)
-            columns += vector.keys()
-            values += vector.values()
-        shape = (len(examples), 2 * n_runs + 1 if self._has_pairs else n_runs)
-        places = torch.tensor([rows, columns], dtype=torch.long)
-        return SparseMatrix(places[0], places[1], torch.tensor(values), shape)
+        from scipy.sparse import csr_matrix, hstack
 
-    @torch.enable_grad()
-    def _train(self, features: SparseMatrix, labels: list[Any]) -> tuple[Tensor, Tensor]:
-        """This loss has one minimum, so L-BFGS finds it with no learning rate and no seed."""
-        n_examples, n_features = features.shape
-        if self._classes is None:
-            n_outputs, penalty = 1, PENALTY_FOR_SCORES
-            targets = torch.tensor(labels, dtype=torch.float64)
-            centre, spread = targets.mean(), targets.std(correction=0).clamp(min=1e-12)
-            targets = (targets - centre) / spread  # so that scores of any size are found as well
-        else:
-            n_outputs, penalty = len(self._classes), PENALTY_FOR_CLASSES
-            number_of = {label: number for number, label in enumerate(self._classes)}
-            targets = torch.tensor([number_of[label] for label in labels])
-        transposed = features.transposed()
-        weight = torch.zeros(n_features, n_outputs)
-        bias = torch.zeros(n_outputs, requires_grad=True)
-
-        def loss_and_gradient() -> Tensor:
-            products = (features @ weight).requires_grad_()  # (examples, outputs)
-            outputs = (products + bias).double()
-            if self._classes is None:
-                loss = F.mse_loss(outputs[:, 0], targets) / 2
-            else:
-                loss = F.cross_entropy(outputs, targets)
-            product_gradient, bias.grad = torch.autograd.grad(loss, [products, bias])
-            weight.grad = transposed @ product_gradient + penalty * weight / n_examples
-            return loss.detach() + penalty * weight.square().sum() / (2 * n_examples)
-
-        optimiser = torch.optim.LBFGS(
-            [weight, bias],
-            max_iter=200,
-            tolerance_grad=1e-5,
-            history_size=5,
-            line_search_fn="strong_wolfe",
-        )
-        optimiser.step(loss_and_gradient)
-        if self._classes is None:
-            return weight * spread, bias.detach() * spread + centre
-        return weight, bias.detach()
+        first = self._tfidf.vectors([example.text for example in examples])
+        if not self._has_pairs:
+            return first
+        second = self._tfidf.vectors([example.pair or "" for example in examples])
+        cosine = csr_matrix(first.multiply(second).sum(axis=1))  # (examples, 1)
+        return hstack([first, second, cosine], format="csr")

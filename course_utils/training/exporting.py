@@ -165,7 +165,7 @@ def _tokenizer_settings(task: Task, is_distilbert: bool) -> Settings:
         "tokenizer_class": "PreTrainedTokenizerFast",
         "model_input_names": inputs,
         "split_special_tokens": tokenizer.split_special_tokens,
-        "model_max_length": int(task.max_length),
+        "model_max_length": min(int(task.max_length), task.model.bert.config.max_length),
         **dict(zip(SPECIAL_FIELDS, tokenizer.labels(tokenizer.special_ids))),
     }
     if isinstance(tokenizer, WordPieceTokenizer):  # for a program that asks for BertTokenizer

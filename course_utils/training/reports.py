@@ -1,6 +1,5 @@
 """Judging a classifier or a regressor on held-out examples, beside two baselines."""
 
-import math
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -9,14 +8,15 @@ from statistics import mean
 from typing import Any, NamedTuple
 from unicodedata import east_asian_width
 
+import torch
 from torch import Tensor
 
 from course_utils.data import Example
 from course_utils.data.splits import copy_key
 from course_utils.language import say
 from course_utils.training.baselines import TfidfBaseline
-from course_utils.training.metrics import accuracy, confusion_matrix, pearson, spearman
-from course_utils.training.sentence_tasks import Classifier, Regressor
+from course_utils.training.metrics import pearson, spearman
+from course_utils.training.sentence_tasks import Classifier, Regressor, check_kind
 
 MODEL, TFIDF, MAJORITY, MEAN = "model", "TF-IDF", "majority", "mean"
 
@@ -90,6 +90,7 @@ def evaluate(
         raise ValueError(
             say("Pass one or more training examples, and one or more held-out examples.")
         )
+    check_kind(train, task.reads_pairs)  # or the baseline would learn from other inputs
     seen = {copy_key(example) for example in train}
     leaked = [example for example in held_out if copy_key(example) in seen]
     if leaked:
@@ -110,31 +111,33 @@ def evaluate(
 def _report_on_classes(
     task: Classifier, train: Sequence[Example], held_out: Sequence[Example]
 ) -> Report:
+    from sklearn import metrics  # here, because it is slow to import
+
+    # Every class goes by its number, because scikit-learn would take floats to be scores.
     gold = task._gold_labels([example.label for example in held_out])
     train_labels = task._gold_labels([example.label for example in train])
-    # The baseline learns each class by a number, because it would take floats to be scores.
-    names = list(dict.fromkeys(train_labels))
-    number_of = {name: str(number) for number, name in enumerate(names)}
+    classes = list(dict.fromkeys([*task.labels, *gold, *train_labels]))
+    number_of = {name: number for number, name in enumerate(classes)}
+    true = [number_of[label] for label in gold]
     numbered = [e._replace(label=number_of[label]) for e, label in zip(train, train_labels)]
 
     confidences, choices = task.probabilities(held_out).max(dim=-1)  # each (examples,)
     [(commonest, _)] = Counter(train_labels).most_common(1)
-    predictions = {
-        MODEL: [task.labels[i] for i in choices.tolist()],
-        TFIDF: [names[int(number)] for number in TfidfBaseline(numbered).predict(held_out)],
-        MAJORITY: [commonest] * len(gold),
+    answers = {
+        MODEL: choices.tolist(),
+        TFIDF: TfidfBaseline(numbered).predict(held_out),
+        MAJORITY: [number_of[commonest]] * len(gold),
     }
 
-    classes = list(dict.fromkeys([*task.labels, *gold, *names]))
+    predictions = {}
     scores = {}
-    by_class = {}
-    matrices = {}
-    for method, pred in predictions.items():
-        matrices[method] = confusion_matrix(pred, gold, classes)
-        by_class[method] = dict(zip(classes, _class_scores(matrices[method])))
-        occurring = set(pred) | set(gold)
-        macro_f1 = mean(by_class[method][name].f1 for name in occurring)
-        scores[method] = {"accuracy": accuracy(pred, gold), "macro-F1": macro_f1}
+    for method, pred in answers.items():
+        predictions[method] = [classes[number] for number in pred]
+        scores[method] = {
+            "accuracy": float(metrics.accuracy_score(true, pred)),
+            "macro-F1": float(metrics.f1_score(true, pred, average="macro")),
+        }
+    confusion = metrics.confusion_matrix(true, answers[MODEL], labels=range(len(classes)))
 
     errors = []
     for example, right, predicted, size in zip(held_out, gold, predictions[MODEL], confidences):
@@ -142,27 +145,33 @@ def _report_on_classes(
             errors.append(Error(example, predicted, float(size)))
     errors.sort(key=lambda error: error.size, reverse=True)
     return Report(
-        gold, predictions, scores, errors, by_class[MODEL], by_class[TFIDF], matrices[MODEL]
+        gold,
+        predictions,
+        scores,
+        errors,
+        by_class=_class_scores(true, answers[MODEL], classes),
+        baseline_by_class=_class_scores(true, answers[TFIDF], classes),
+        confusion=torch.tensor(confusion),
     )
 
 
-def _class_scores(confusion: Tensor) -> list[ClassScores]:
+def _class_scores(true: list[int], pred: list[int], classes: list[Any]) -> dict[Any, ClassScores]:
     """A score whose denominator is 0 is 0."""
-    n_right = confusion.diagonal().tolist()
-    n_predicted = confusion.sum(dim=0).tolist()
-    n_true = confusion.sum(dim=1).tolist()
-    scores = []
-    for right, predicted, true in zip(n_right, n_predicted, n_true):
-        precision = right / max(1, predicted)
-        recall = right / max(1, true)
-        f1 = 2 * right / max(1, predicted + true)
-        scores.append(ClassScores(precision, recall, f1, true))
+    from sklearn.metrics import precision_recall_fscore_support
+
+    numbers = range(len(classes))
+    columns = precision_recall_fscore_support(true, pred, labels=numbers, zero_division=0)
+    scores = {}
+    for name, precision, recall, f1, support in zip(classes, *columns):
+        scores[name] = ClassScores(float(precision), float(recall), float(f1), int(support))
     return scores
 
 
 def _report_on_scores(
     task: Regressor, train: Sequence[Example], held_out: Sequence[Example]
 ) -> Report:
+    from sklearn.metrics import root_mean_squared_error
+
     gold = [float(example.label) for example in held_out]
     train = [example._replace(label=float(example.label)) for example in train]
     predictions = {
@@ -172,11 +181,10 @@ def _report_on_scores(
     }
     scores = {}
     for method, pred in predictions.items():
-        squared_errors = [(p - g) ** 2 for p, g in zip(pred, gold)]
         scores[method] = {
             "Pearson": pearson(pred, gold),
             "Spearman": spearman(pred, gold),
-            "RMSE": math.sqrt(mean(squared_errors)),
+            "RMSE": float(root_mean_squared_error(gold, pred)),
         }
     errors = []
     for example, right, predicted in zip(held_out, gold, predictions[MODEL]):

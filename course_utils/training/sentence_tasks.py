@@ -39,7 +39,7 @@ def _texts_of(item: Input) -> tuple[str, str | None]:
     return text, pair
 
 
-def _check_kind(inputs: Sequence[Input], reads_pairs: bool | None) -> None:
+def check_kind(inputs: Sequence[Input], reads_pairs: bool | None) -> None:
     """A model that is given the other kind of input still answers, but its answers mean nothing."""
     for number, item in enumerate(inputs):
         _, pair = _texts_of(item)
@@ -86,7 +86,7 @@ class SentenceTask(Task):
         """`Task.fit`. The model also remembers whether the examples were pairs."""
         kinds = {example.pair is not None for example in examples if isinstance(example, Example)}
         reads_pairs = kinds.pop() if len(kinds) == 1 else None  # after both kinds, it takes both
-        _check_kind(options.get("validation") or [], reads_pairs)
+        check_kind(options.get("validation") or [], reads_pairs)
         earlier = self.reads_pairs
         self.reads_pairs = reads_pairs  # at once, because a run that is stopped has learned too
         try:
@@ -102,7 +102,7 @@ class SentenceTask(Task):
     def outputs_for(self, inputs: Sequence[Input]) -> Tensor:
         if isinstance(inputs, str) or not inputs:
             raise ValueError(say("Pass a list of one or more texts, or of (text, text) pairs."))
-        _check_kind(inputs, self.reads_pairs)
+        check_kind(inputs, self.reads_pairs)
         rows = [self.encode(item) for item in inputs]
         return torch.stack(self.logits(rows))  # (inputs, outputs)
 
