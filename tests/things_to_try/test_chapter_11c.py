@@ -12,6 +12,7 @@ import pytest
 
 from course_utils.data import practice_set
 from course_utils.models import BERT_TINY, MINILM_MULTILINGUAL
+from course_utils.training import Classifier, load_model
 from tools.paths import NOTEBOOKS
 
 CHAPTER = nbformat.read(NOTEBOOKS / "11c_your_own_data.ipynb", 4)
@@ -67,6 +68,29 @@ def test_a_file_of_pairs_and_a_file_to_predict():
     )
     predictions = [row["prediction"] for row in read_csv("new.predictions.csv")]
     assert predictions == names["loaded"].predict(pairs.held_out)
+
+
+def test_a_second_run_loses_neither_corrections_nor_the_earlier_model():
+    reviews = practice_set("reviews", size=40)
+    write_csv("mine.csv", [("text", "label"), *((e.text, e.label) for e in reviews.train)])
+    first = run_chapter(path="mine.csv", checkpoint=BERT_TINY)["task"]
+    edited = {}
+    for name in ("mine.course-sample", "mine.course-sample.predictions"):
+        edited[name] = Path(f"{name}.csv").read_bytes() + b"corrected by hand\r\n"
+        Path(f"{name}.csv").write_bytes(edited[name])
+
+    names = run_chapter(path="mine.csv", checkpoint=BERT_TINY, rate=1e-3)
+    for name, contents in edited.items():
+        assert Path(f"earlier-versions/{name}.1.csv").read_bytes() == contents
+
+    def answers(task):
+        return task.probabilities(reviews.held_out)
+
+    saved = load_model("earlier-versions/mine.model.1.safetensors")
+    exported = Classifier.fully_trained("earlier-versions/mine-exported.1")
+    assert answers(saved).allclose(answers(first)) and answers(exported).allclose(answers(first))
+    assert answers(names["loaded"]).allclose(answers(names["task"]))
+    assert not answers(names["loaded"]).allclose(answers(first))
 
 
 def test_large_scores_come_back_in_their_own_units():
