@@ -104,6 +104,8 @@ def tuned(source, rank=2):
 
 def test_every_file_has_the_usual_permissions(source, tmp_path):
     lora.export_llama(llama.load_llama(source), source, tmp_path / "out")
+    (tmp_path / "out" / "model.safetensors").chmod(0o600)  # as `save_file` leaves it
+    lora.export_llama(llama.load_llama(source), source, tmp_path / "out")
     lora.save_adapters(tuned(source), tmp_path / "adapters")
     (tmp_path / "usual").touch()
     for path in [tmp_path / "adapters", *(tmp_path / "out").iterdir()]:

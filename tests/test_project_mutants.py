@@ -23,7 +23,10 @@ def equivalent_mutants(name):
     lines = path.read_text("utf-8").splitlines() if path.exists() else []
     for paragraph in filter(None, "\n".join(lines).split("\n\n")):
         assert paragraph.startswith("#"), f"No reason is given for {paragraph}"
-    return {line for line in lines if line and not line.startswith("#")}
+    listed = {line for line in lines if line and not line.startswith("#")}
+    if not hasattr(Path, "__enter__"):  # from Python 3.13, `with path as draft` is an error
+        listed.discard("save_adapters: replacing(path) -> path")
+    return listed
 
 
 def passes(name, mutant, folder):

@@ -71,7 +71,9 @@ def _are_equal(old: Path, new: Path) -> bool:
     if old.is_dir() and new.is_dir():
         names = {path.name for path in [*old.iterdir(), *new.iterdir()]}
         return all(_are_equal(old / name, new / name) for name in names)
-    return old.is_file() and new.is_file() and filecmp.cmp(old, new, shallow=False)
+    if not old.is_file() or not new.is_file():
+        return False
+    return old.stat().st_mode == new.stat().st_mode and filecmp.cmp(old, new, shallow=False)
 
 
 def _make_room(path: Path) -> None:
