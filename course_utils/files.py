@@ -78,7 +78,8 @@ def replacing(path: str | Path, *, overwrite: bool = False) -> Iterator[Path]:
         if path.is_dir():
             earlier = _replace_folder(draft, path, keep)
         else:
-            earlier = keep_earlier(path) if keep else None
+            if keep:
+                earlier = keep_earlier(path)
             draft.replace(path)
     if keep:
         message = say(
