@@ -23,6 +23,7 @@ dependencies:
   - regex>=2024.4.16
   - safetensors>=0.4
   - scikit-learn>=1.5
+  - scipy>=1.13
   - tqdm>=4.66
   - pip
   - pip:
