@@ -210,3 +210,15 @@ def test_a_kill_at_any_write_changes_nothing_in_the_end(
         update_workspace(copy, source, language)
         assert files_in(copy) == expected
         shutil.rmtree(copy)
+
+
+@pytest.mark.parametrize(
+    "chapter, cell_id",
+    [("11_transfer_learning.ipynb", "own-file"), ("11c_your_own_data.ipynb", "settings")],
+)
+def test_a_learners_own_settings_still_define_what_later_cells_need(released, chapter, cell_id):
+    def names_in(folder):
+        [source] = [each["source"] for each in cells_of(folder / chapter) if each["id"] == cell_id]
+        return set(compile(source, cell_id, "exec").co_names)
+
+    assert names_in(NOTEBOOKS) <= names_in(released[VERSION_2, "en"])
