@@ -95,20 +95,20 @@ def in_a_new_process(method: str, language: str) -> dict[str, float]:
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
+def described(runs: list[dict[str, float]]) -> str:
+    taken = median(run["seconds"] for run in runs)
+    peak = max(run["GB"] for run in runs)
+    return f"{taken:.0f} s, {peak:.2f} GB, {runs[0]['accuracy']:.3f}"
+
+
 def main() -> None:
     rows = []
     for language in LANGUAGES:
-        runs: dict[str, list[dict[str, float]]] = {"ours": [], "peer": []}
-        for _ in range(ROUNDS):
-            for method, results in runs.items():
-                results.append(in_a_new_process(method, language))
-        times = {method: [run["seconds"] for run in runs[method]] for method in runs}
-        cells = []
-        for method, results in runs.items():
-            peak = max(run["GB"] for run in results)
-            score = results[0]["accuracy"]
-            cells.append(f"{median(times[method]):.0f} s, {peak:.2f} GB, {score:.3f}")
-        rows.append([language, *cells, ratio(times["peer"], times["ours"], 1)])
+        own_runs = [in_a_new_process("ours", language) for _ in range(ROUNDS)]
+        peer_run = in_a_new_process("peer", language)  # only once, because it takes minutes
+        own_times = [run["seconds"] for run in own_runs]
+        speed = ratio([peer_run["seconds"]] * ROUNDS, own_times, 1)
+        rows.append([language, described(own_runs), described([peer_run]), speed])
     header = [
         f"{N_ROWS:,} rows of {N_CLASSES} classes",
         "`evaluate`: time, peak memory, accuracy of TF-IDF",
