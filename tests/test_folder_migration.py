@@ -1,5 +1,6 @@
 """Working folders that the releases themselves made, and in which a learner has worked."""
 
+import ast
 import json
 import random
 import shutil
@@ -82,6 +83,11 @@ def require_merged(path, old, new, written, deleted):
     others = [each for each in cells if each["id"] not in own]
     notes = [each for each in others if each["id"] not in untouched]
     assert {each["id"]: each["source"] for each in others if each not in notes} == untouched
+    for note in [each for each in notes if each["cell_type"] == "code"]:  # only imports may run
+        assert all(
+            isinstance(s, ast.Import | ast.ImportFrom) for s in ast.parse(note["source"]).body
+        )
+        notes.remove(note)
 
     for name in (own | deleted) & set(old):
         if name in new and new[name] != old[name]:

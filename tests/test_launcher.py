@@ -130,8 +130,9 @@ def test_with_no_folder_named_progress_means_the_one_in_use(launches, tmp_path, 
     monkeypatch.chdir(tmp_path / "on a hub")
     cli.main(["progress"])
     cli.main(["--folder", "named", "progress"])
+    cli.main(["progress", "--folder", "100%"])
     usual = Path("~/my-transformer-course")
-    assert asked == [usual, tmp_path / "on a hub", tmp_path / "open", Path("named")]
+    assert asked == [usual, tmp_path / "on a hub", tmp_path / "open", Path("named"), Path("100%")]
 
 
 def test_update_gives_no_next_step_after_a_failure(launches, tmp_path, capsys):

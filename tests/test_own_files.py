@@ -438,3 +438,15 @@ def test_a_tilde_is_the_home_folder(file, tmp_path, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(tmp_path))
     file(CLEAN)
     assert read_examples("~/mine.csv") == EXPECTED
+
+
+def test_short_answers_are_a_second_text_unless_they_repeat(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text(
+        "text,답변,label\n" + "".join(f"질문 {i},답 {i},{i % 2}\n" for i in range(8)), "utf-8"
+    )
+    with pytest.raises(ValueError, match='pair_column="답변"'):
+        read_examples(path)
+    assert read_examples(path, pair_column="답변")[3].pair == "답 3"
+    path.write_text("text,answer,label\n" + "".join(f"q {i},yes,{i % 2}\n" for i in range(8)))
+    assert read_examples(path)[3].pair is None

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from course_utils.data import Example, practice_set, split_examples
+from course_utils.data import Example, practice_set, read_examples, split_examples
 
 
 def test_a_split_has_every_class_on_both_sides_and_no_shared_text():
@@ -110,3 +110,31 @@ def test_tagged_sentences_and_questions():
     questions = practice_set("questions", size=50).train
     train, held_out = split_examples(questions + [q._replace(question="?") for q in questions])
     assert len(held_out) == 16 and not {q.passage for q in train} & {q.passage for q in held_out}
+
+
+@pytest.mark.parametrize(
+    "retyped",
+    [
+        lambda t: t + "\u200b",
+        lambda t: "\ufeff" + t,
+        lambda t: t + ".",
+        lambda t: t.replace(" ", ""),
+    ],
+    ids=["an invisible space", "a byte order mark", "a final stop", "no spaces"],
+)
+def test_a_text_that_was_typed_again_stays_with_its_copy(retyped):
+    texts = [f"영화 {i}편 정말 좋아요" for i in range(24)]
+    examples = [Example(form, str(i % 2)) for i, t in enumerate(texts) for form in (t, retyped(t))]
+    _, held_out = split_examples(examples, held_out=0.3)
+    held = {example.text for example in held_out}
+    assert len(held) == 16 and all((text in held) == (retyped(text) in held) for text in texts)
+
+
+def test_the_advice_for_a_text_that_is_in_every_pair_works(tmp_path):
+    rows = [f"How was it?,answer {i},{i % 2}" for i in range(20)]
+    path = tmp_path / "survey.csv"
+    path.write_text("\n".join(["text,pair,label", *rows]))
+    with pytest.raises(ValueError, match='text_column=, and pass pair_column=""'):
+        split_examples(read_examples(path))
+    train, held_out = split_examples(read_examples(path, text_column="pair", pair_column=""))
+    assert (len(train), len(held_out)) == (16, 4)

@@ -8,6 +8,7 @@ import torch
 from small_checkpoints import edit_json, small_bert
 from torch.testing import assert_close
 
+from course_utils import SetupError
 from course_utils.data import Example
 from course_utils.training import (
     Classifier,
@@ -152,3 +153,28 @@ def test_training_on_no_examples_is_refused(checkpoint, kind):
         task.fit([])
     with pytest.raises(ValueError, match="one or more examples"):
         train(task.model, [], task.loss)
+
+
+@pytest.mark.parametrize("scores", [[0.0, 1.1, 2.2], [float(n) for n in range(21)]])
+def test_scores_are_not_taken_for_classes(scores):
+    with pytest.raises(ValueError, match=r"are scores, so use Regressor.new\(\)"):
+        Classifier.new(scores)
+    assert Classifier.new([str(score) for score in scores]).labels[0] == "0.0"
+
+
+def test_fit_warns_of_validation_examples_that_it_trains_on():
+    with pytest.warns(UserWarning, match="1 of the 2 held-out examples are training examples"):
+        validation = [Example("A.", "1"), Example("c", "2")]
+        Classifier.new(["1", "2"]).fit(SINGLES, validation=validation, epochs=1)
+
+
+def test_each_way_to_open_a_model_names_the_other(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    task = Classifier.new(["1", "2"])
+    save_model(task, "mine.safetensors")
+    export_model(task, "exported")
+    with pytest.raises(SetupError, match="is a file.*`load_model`"):
+        Classifier.fully_trained("mine.safetensors")
+    with pytest.raises(IsADirectoryError, match="`Classifier.fully_trained`"):
+        load_model("exported")
+    assert load_model("mine.safetensors").labels == Classifier.fully_trained("exported").labels

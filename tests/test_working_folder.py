@@ -114,6 +114,40 @@ def test_run_all_still_runs_the_learners_answer(course):
     assert notebook.cells[-1].outputs[0].text == "42\n"
 
 
+def test_later_cells_get_their_imports_although_the_learner_changed_that_cell(course):
+    def release(imports, use):
+        save(course.source / "01.ipynb", [cell("imports", imports), cell("use", use)])
+        course.update()
+
+    release("import os\nn = 1", "print(n)")
+    save(course.chapter, [cell("imports", "import os\nn = 9  # mine"), cell("use", "print(n)")])
+    release("import os\nfrom math import (\n    sqrt,\n)\nn = 1", "print(sqrt(n))")
+    release("import os\nfrom math import floor, sqrt\nn = 1", "print(floor(sqrt(n)))")
+    notebook = nbformat.read(course.chapter, 4)
+    nbformat.validate(notebook)
+    assert [each.cell_type for each in notebook.cells] == ["code", "markdown", "code", "code"]
+    assert notebook.cells[2].source.splitlines()[1:] == ["from math import floor, sqrt"]
+    notebook.metadata.clear()
+    client_for(notebook).execute()
+    assert notebook.cells[-1].outputs[0].text == "3\n"
+
+
+def test_a_cell_that_is_replaced_keeps_the_learners_tags(course):
+    save(course.chapter, [cell("a", "1") | {"metadata": {"tags": ["exam"]}}])
+    course.release("a=10 b=2 c=3")
+    [updated] = cells_of(course.chapter)
+    assert updated["source"] == "10" and updated["metadata"] == {"tags": ["exam"]}
+
+
+def test_ctrl_c_ends_an_update_with_one_sentence(tmp_path, monkeypatch, capsys):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "fsync", interrupt)
+    assert cli.main(["update", "--folder", str(tmp_path)]) == 1
+    assert capsys.readouterr().err == "The update was stopped. The next start completes it.\n"
+
+
 def test_notes_do_not_pile_up_and_a_deleted_one_stays_away(course):
     course.edit("a=1 b=mine c=3")
     course.release("a=1 b=20 c=3")

@@ -7,11 +7,14 @@ from collections.abc import Callable, Hashable, Sequence
 from statistics import median_low
 from typing import Any
 
+import regex
+
 from course_utils.data.examples import Question, TaggedSentence
 from course_utils.language import say
 
 Split = tuple[list[Any], list[Any]]  # training examples, held-out examples
 
+SPACE_OR_INVISIBLE = regex.compile(r"[\s\p{Default_Ignorable_Code_Point}]+")
 N_BANDS = 5  # scores are sorted into bands, which are then treated as classes
 
 
@@ -38,7 +41,7 @@ def texts_of(example: Any) -> tuple[str, ...]:
 
 
 def copy_key(example: Any) -> tuple[str, ...]:
-    """The same for two copies, even if their case, their spaces or the order of a pair differ."""
+    """The same for two copies, whatever their capitals, spaces, final stops or order in a pair."""
     return tuple(sorted(_folded(text) for text in texts_of(example)))
 
 
@@ -108,7 +111,10 @@ def split_examples(examples: Sequence[Any], held_out: float = 0.2, seed: int = 0
 
 
 def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """Spaces are removed, because Korean is often typed with more or fewer of them."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    folded = SPACE_OR_INVISIBLE.sub("", folded)
+    return folded.rstrip(".。") or folded
 
 
 def _groups(examples: Sequence[Any]) -> list[Hashable]:
@@ -139,7 +145,8 @@ def _too_linked(examples: Sequence[Any], groups: list[Hashable]) -> ValueError:
         say(
             "These examples cannot be split without a text on both sides. Shared texts link "
             "{n_linked:,} of the {n_examples:,}: for example, {text!r} is in {count:,}. Add "
-            "examples whose texts are all new.",
+            "examples whose texts are all new. If one text is the same in every row, read only the "
+            'other: name its column with text_column=, and pass pair_column="".',
             n_linked=n_linked,
             n_examples=len(examples),
             text=text[:60],

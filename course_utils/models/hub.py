@@ -96,6 +96,14 @@ def settings_folder(name: str | Path, repair: bool = False) -> Path:
     folder = Path(os.path.expanduser(name))
     if os.path.isdir(folder):
         return folder
+    if os.path.isfile(folder) and name not in _SHORT_NAMES:
+        raise SetupError(
+            say(
+                "{name} is a file, and a checkpoint is a folder. Name its folder, or use "
+                "`load_model` for a file from `save_model`.",
+                name=name,
+            )
+        )
     if isinstance(name, Path) or folder.is_absolute() or name.startswith((".", "~")):
         closed = unreadable_folder(folder)
         if closed is not None:

@@ -83,13 +83,7 @@ def command_parser() -> argparse.ArgumentParser:
         prog="transformer-course",
         description=say("Open your own copy of the course in JupyterLab."),
     )
-    parser.add_argument(
-        "--folder",
-        type=_folder,
-        help=say(
-            "where your copy is kept (default: {default_folder})", default_folder=own_folder()
-        ),
-    )
+    _add_folder(parser, default=None)
     parser.add_argument(
         "--port", type=_port, help=say("JupyterLab's port (default: 8888, or the next free)")
     )
@@ -106,25 +100,18 @@ def command_parser() -> argparse.ArgumentParser:
     commands.add_parser("check", help=say("say what is wrong with the set-up, and how to mend it"))
     _add_progress(commands)
     for command in commands.choices.values():
+        _add_folder(command, argparse.SUPPRESS)  # a default would replace a --folder before it
         _add_language(command)
     return parser
 
 
 def _add_update(commands: argparse._SubParsersAction) -> None:
-    parser = commands.add_parser(
+    commands.add_parser(
         "update",
         help=say("make or update your copy, and do not start JupyterLab"),
         description=say(
             "Make or update your copy of the course, for your own editor or a hub. Your "
             "answers, notes and other edits are kept."
-        ),
-    )
-    parser.add_argument(
-        "--folder",
-        type=_folder,
-        default=argparse.SUPPRESS,  # a default here would replace a --folder before `update`
-        help=say(
-            "where your copy is kept (default: {default_folder})", default_folder=own_folder()
         ),
     )
 
@@ -153,6 +140,16 @@ def _add_progress(commands: argparse._SubParsersAction) -> None:
         default=TIME_LIMIT,
         metavar="SECONDS",
         help=say("how long each folder may take (default: %(default)s)"),
+    )
+
+
+def _add_folder(parser: argparse.ArgumentParser, default: str | None) -> None:
+    usual = str(own_folder()).replace("%", "%%")  # argparse reads % in a help text
+    parser.add_argument(
+        "--folder",
+        type=_folder,
+        default=default,
+        help=say("where your copy is kept (default: {default_folder})", default_folder=usual),
     )
 
 

@@ -4,6 +4,7 @@ Three versions of the chapter meet here: the learner's, the new one, and the *ba
 one that the learner's was made from. Of the base, only its outline is known.
 """
 
+import ast
 import hashlib
 import json
 import re
@@ -67,9 +68,14 @@ def has_own_cells(cells: list[Cell], base: Outline) -> bool:
     return any(digest_of(cell) not in base.values() for cell in written)
 
 
-def is_note(cell: Cell) -> bool:
+def _is_note(cell: Cell) -> bool:
     """True for a note that an update added, unless the learner has written in it."""
     return str(cell.get("id")).endswith(f"-{digest_of(cell)[:NOTE_DIGITS]}")
+
+
+def noted_ids(cells: list[Cell]) -> set[str]:
+    """The ids of the cells that have a note."""
+    return {cell["id"].rpartition("-")[0] for cell in cells if _is_note(cell)}
 
 
 def merged(cells: list[Cell], base: Outline, new_cells: list[Cell]) -> list[Cell]:
@@ -77,8 +83,8 @@ def merged(cells: list[Cell], base: Outline, new_cells: list[Cell]) -> list[Cell
     new = {cell["id"]: cell for cell in new_cells}
     if list(base.items()) == list(outline_of(new_cells).items()):
         return cells
-    noted = {cell["id"].rpartition("-")[0] for cell in cells if is_note(cell)}
-    cells = _with_ids([cell for cell in cells if not is_note(cell)], base)
+    noted = noted_ids(cells)
+    cells = _with_ids([cell for cell in cells if not _is_note(cell)], base)
     own = {cell["id"]: cell for cell in cells}
 
     def cells_for(cell_id: str) -> list[Cell]:
@@ -110,11 +116,12 @@ def _merged_cell(own: Cell | None, base: str | None, new: Cell | None, noted: bo
     if own_digest == new_digest:
         return kept  # with the learner's outputs
     if own_digest == base:
-        return [new] if new else []
+        own_metadata = own.get("metadata", {}) if own else {}  # such as their tags
+        return [new | {"metadata": own_metadata | new["metadata"]}] if new else []
     if new_digest == base and not noted:
         return kept
     if new:
-        return [*kept, _note(new["id"], _new_version(new))]
+        return [*kept, _note(new["id"], _new_version(new)), *_missing_imports(own, new)]
     removed = say(
         "**The cell above is no longer part of this chapter.** You had changed it, so it was "
         "kept. You may delete it, and this note."
@@ -163,6 +170,25 @@ def _new_version(cell: Cell) -> str:
     return f"> {heading}\n\n{source}"
 
 
-def _note(about: str, text: str) -> Cell:
-    note: Cell = {"cell_type": "markdown", "metadata": {}, "source": text.splitlines(keepends=True)}
+def _missing_imports(own: Cell | None, new: Cell) -> list[Cell]:
+    """These lines of the new version do run, because the updated cells below may need them."""
+    if new["cell_type"] != "code":
+        return []
+    source = "".join(new["source"])
+    own_lines = "".join(own["source"]).splitlines() if own else []
+    missing = []
+    for statement in ast.parse(source).body:
+        lines = source.splitlines()[statement.lineno - 1 : statement.end_lineno]
+        if isinstance(statement, ast.Import | ast.ImportFrom) and set(lines) - set(own_lines):
+            missing.extend(lines)
+    if not missing:
+        return []
+    comment = say("The new version has these imports, which later cells may need. Keep them.")
+    return [_note(new["id"], "\n".join([f"# {comment}", *missing]), "code")]
+
+
+def _note(about: str, text: str, kind: str = "markdown") -> Cell:
+    note: Cell = {"cell_type": kind, "metadata": {}, "source": text.splitlines(keepends=True)}
+    if kind == "code":
+        note |= {"execution_count": None, "outputs": []}
     return note | {"id": f"{about}-{digest_of(note)[:NOTE_DIGITS]}"}

@@ -45,6 +45,9 @@ def deliver(folder: Path) -> Path | None:
     try:
         folder = folder.expanduser().resolve()
         news = update_workspace(folder, chapters_folder(), os.environ.get(VARIABLE))
+    except KeyboardInterrupt:
+        print(say("The update was stopped. The next start completes it."), file=sys.stderr)
+        return None
     except SetupError as error:
         print(error, file=sys.stderr)
         return None

@@ -9,8 +9,8 @@ from course_utils.language import ENGLISH, REMEMBERED, known_language, language_
 from course_utils.setup.cells import (
     base_of,
     has_own_cells,
-    is_note,
     merged,
+    noted_ids,
     outline_of,
     read_cells,
     with_cells,
@@ -118,7 +118,7 @@ def _update_chapter(chapter: Path, new: bytes, record: Record) -> Iterator[str]:
         name=chapter.name,
         backup=backup.relative_to(chapter.parent),
     )
-    if n_notes := sum(is_note(cell) for cell in updated):
+    if n_notes := len(noted_ids(updated)):
         yield say_count(
             "    You and the course have both changed {count} cell. A note stands under it.",
             "    You and the course have both changed {count} cells. A note stands under each.",

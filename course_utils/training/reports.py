@@ -1,6 +1,5 @@
 """Judging a classifier or a regressor on held-out examples, beside two baselines."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,11 +11,10 @@ import torch
 from torch import Tensor
 
 from course_utils.data import Example
-from course_utils.data.splits import copy_key
 from course_utils.language import say
 from course_utils.training.baselines import TfidfBaseline
 from course_utils.training.metrics import pearson, spearman
-from course_utils.training.sentence_tasks import Classifier, Regressor, check_kind
+from course_utils.training.sentence_tasks import Classifier, Regressor, check_kind, warn_of_copies
 
 MODEL, TFIDF, MAJORITY, MEAN = "model", "TF-IDF", "majority", "mean"
 
@@ -91,18 +89,7 @@ def evaluate(
             say("Pass one or more training examples, and one or more held-out examples.")
         )
     check_kind(train, task.reads_pairs)  # or the baseline would learn from other inputs
-    seen = {copy_key(example) for example in train}
-    leaked = [example for example in held_out if copy_key(example) in seen]
-    if leaked:
-        warnings.warn(
-            say(
-                "{n_leaked:,} of the {n_held_out:,} held-out examples are training examples too, "
-                "so the scores may be too high. split_examples keeps copies on one side.",
-                n_leaked=len(leaked),
-                n_held_out=len(held_out),
-            ),
-            stacklevel=2,
-        )
+    warn_of_copies(train, held_out)
     if isinstance(task, Regressor):
         return _report_on_scores(task, train, held_out)
     return _report_on_classes(task, train, held_out)
@@ -160,7 +147,9 @@ def _class_scores(true: list[int], pred: list[int], classes: list[Any]) -> dict[
     from sklearn.metrics import precision_recall_fscore_support
 
     numbers = range(len(classes))
-    columns = precision_recall_fscore_support(true, pred, labels=numbers, zero_division=0)
+    columns = precision_recall_fscore_support(
+        true, pred, labels=numbers, average=None, zero_division=0
+    )
     scores = {}
     for name, precision, recall, f1, support in zip(classes, *columns):
         scores[name] = ClassScores(float(precision), float(recall), float(f1), int(support))

@@ -75,7 +75,16 @@ def _check_replaceable(path: Path) -> None:
 
 def load_model(path: str | Path) -> Any:
     """The `Classifier`, `Regressor`, `Tagger`, `Reader` or `Translator` that `save_model` wrote."""
-    header, weights = _read(_find(path))
+    path = _find(path)
+    if path.is_dir():
+        raise IsADirectoryError(
+            say(
+                "{path} is a folder, and a saved model is one file. Open an export with "
+                "`fully_trained` of its task, such as `Classifier.fully_trained`.",
+                path=path,
+            )
+        )
+    header, weights = _read(path)
     task = rebuild(header, weights)
     if header["stopped_at"] is not None:
         step, total_steps = header["stopped_at"]

@@ -12,12 +12,14 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from course_utils.data import Example
+from course_utils.data.splits import copy_key
 from course_utils.language import say
 from course_utils.models import SequenceHead
 from course_utils.training.batching import Batch, Row
 from course_utils.training.loop import History
 from course_utils.training.metric_inputs import folded
 from course_utils.training.metrics import accuracy, matthews, pearson, spearman
+from course_utils.training.stopping import level_of_caller
 from course_utils.training.task import Task
 
 Input = str | tuple[str, str] | Example
@@ -62,6 +64,19 @@ def check_kind(inputs: Sequence[Input], reads_pairs: bool | None) -> None:
             )
 
 
+def warn_of_copies(train: Sequence[Example], held_out: Sequence[Example]) -> None:
+    seen = {copy_key(example) for example in train}
+    leaked = [example for example in held_out if copy_key(example) in seen]
+    if leaked:
+        message = say(
+            "{n_leaked:,} of the {n_held_out:,} held-out examples are training examples too, "
+            "so the scores may be too high. split_examples keeps copies on one side.",
+            n_leaked=len(leaked),
+            n_held_out=len(held_out),
+        )
+        warnings.warn(message, stacklevel=level_of_caller())
+
+
 class SentenceTask(Task):
     """Reads the first `max_length` tokens of each input: 128, unless that attribute is changed."""
 
@@ -94,6 +109,11 @@ class SentenceTask(Task):
         except (ValueError, TypeError, FloatingPointError):  # it was refused, or it was undone
             self.reads_pairs = earlier
             raise
+
+    def _warn_before_training(self, examples: Sequence[Any], validation: Sequence[Any]) -> None:
+        super()._warn_before_training(examples, validation)
+        if validation:
+            warn_of_copies(examples, validation)
 
     @abstractmethod
     def _target(self, label: str | float) -> Tensor:
@@ -158,8 +178,8 @@ class Classifier(SentenceTask):
 class Regressor(SentenceTask):
     outputs = ("score",)
 
-    def _warn_before_training(self, examples: Sequence[Example]) -> None:
-        super()._warn_before_training(examples)
+    def _warn_before_training(self, examples: Sequence[Any], validation: Sequence[Any]) -> None:
+        super()._warn_before_training(examples, validation)
         size = median(abs(float(example.label)) for example in examples)
         if size > LARGE_SCORE and self.model.output.bias.abs().max() < 1:
             warnings.warn(

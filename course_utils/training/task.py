@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from course_utils.data.encoder_tokenizer import EncoderTokenizer
+from course_utils.data.own_labels import MANY_CLASSES
 from course_utils.devices import device_of, on_chosen_device
 from course_utils.language import say
 from course_utils.models import BERT_TINY, Bert, SequenceHead, TokenHead, load_bert
@@ -73,6 +74,15 @@ class Task(ABC):
         labels = cls.outputs or labels
         if not cls.outputs and len(labels) < 2:
             raise ValueError(say("{cls}.new needs a list of two or more labels.", cls=cls.__name__))
+        floats = [label for label in labels if isinstance(label, float)]
+        if len(floats) > MANY_CLASSES or not all(label.is_integer() for label in floats):
+            raise ValueError(
+                say(
+                    "Labels such as {some} are scores, so use Regressor.new(). If they are the "
+                    "names of classes, give them as texts: read the file with scores=False.",
+                    some=floats[:3],
+                )
+            )
         bert, tokenizer = load_bert(name)
         with seeded(seed):
             if not pretrained:
@@ -127,7 +137,7 @@ class Task(ABC):
         if validation is not None:
             options["validation"] = self.rows(validation)
         if examples:
-            self._warn_before_training(examples)
+            self._warn_before_training(examples, validation or [])
 
         def loss_of(model: Any, batch: Batch) -> Tensor:
             logits = model(batch["ids"], batch["segments"], batch["keep"])
@@ -144,7 +154,7 @@ class Task(ABC):
         options = {"epochs": 3, "learning_rate": rate} | options
         return train(self.model, rows, loss_of, **options)
 
-    def _warn_before_training(self, examples: Sequence[Any]) -> None:
+    def _warn_before_training(self, examples: Sequence[Any], validation: Sequence[Any]) -> None:
         limit = self.max_length if self._truncates else None
         longest = self.model.bert.config.max_length
         sample = examples[:: 1 + len(examples) // 1000]

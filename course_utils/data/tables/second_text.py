@@ -4,13 +4,15 @@ import json
 import re
 
 from course_utils.data.tables.columns import MAX_SHOWN, Columns
-from course_utils.data.tables.table import Table, Unreadable, mostly_sentences
+from course_utils.data.tables.table import Table, Unreadable, mostly_different, mostly_sentences
 from course_utils.language import any_of, say
 
 # The names that datasets of pairs give to their texts.
 NAME_IN_A_PAIR = re.compile(
     r"(text.)?pair|premise|hypothesis|가설|전제|(text|sentence|question|문장).?[12ab]"
 )
+# Under these may also be classes, such as yes and no. Then the cells repeat.
+NAME_OF_A_TEXT = re.compile("question|answer|query|passage|context|response|질문|답변|지문|응답")
 
 
 def settle_second_text(table: Table, columns: Columns, pairs_allowed: bool) -> None:
@@ -21,7 +23,10 @@ def settle_second_text(table: Table, columns: Columns, pairs_allowed: bool) -> N
             continue
         cells = ["" if isinstance(cell, Unreadable) else cell for cell in columns.sample(place)]
         is_filled = any(row.cell(place) for row in columns.below)
-        if mostly_sentences(cells) or (is_filled and NAME_IN_A_PAIR.fullmatch(name)):
+        is_named = NAME_IN_A_PAIR.fullmatch(name) or (
+            NAME_OF_A_TEXT.fullmatch(name) and mostly_different(cells)
+        )
+        if mostly_sentences(cells) or (is_filled and is_named):
             candidates.append(place)
     if not candidates:
         return
