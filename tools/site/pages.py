@@ -44,7 +44,8 @@ class Edition:
         self.overview = self._markdown(
             "README.md" if language == ENGLISH else f"README.{language}.md"
         )
-        self.docs = [self._markdown(f"docs/{path.name}") for path in sorted(ROOT.glob("docs/*.md"))]
+        docs = [f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md"))]
+        self.docs = [self._markdown(source) for source in [*docs, "CHANGELOG.md"]]
 
     def write(self, other_editions: list["Edition"]) -> None:
         for page in [*self.chapters, self.overview, *self._starters()]:
@@ -92,7 +93,7 @@ class Edition:
     def _counterparts(self, page: Page) -> list[dict[str, str]]:
         """The same page in each other language. The docs have none, and lead to its front page."""
         within = page.address.removeprefix(f"{self.language}/")
-        within = "index.html" if within.startswith("docs/") else within
+        within = "index.html" if within.startswith(("docs/", "CHANGELOG")) else within
         return [
             {"code": code, "name": LANGUAGE_NAMES[code], "address": in_edition(code, within)}
             for code in languages()
