@@ -49,8 +49,8 @@ def test_the_steps_in_the_explorer(real_data):
     names = run_chapter()
     explorer = names["ClassifierExplorer"](names["task"])
     for text, label in [
-        ("내일 아침에 일찍 학교에 가니", "question"),
-        ("내일 아침에 일찍 학교에 가라", "command"),
+        ("지금 거실 창문 열었니", "question"),
+        ("지금 거실 창문 열어줘", "command"),
         ("Are you going to school?", "question"),
         ("누가 이 시간에 학교에 가겠니", "question"),
     ]:
