@@ -50,7 +50,13 @@ def test_most_machines_get_the_tested_versions(answers, tmp_path, monkeypatch, c
     assert capsys.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("macos", ["11.7.10", "13.6"])
+def test_macos_11_is_asked_to_update(tmp_path, monkeypatch, capsys):
+    answers = imitation("Darwin", "arm64", "11.7.10", ARM_KERNEL)
+    assert pins_on(answers, tmp_path, monkeypatch) is None
+    assert "Update to macOS 12 or newer" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("macos", ["12.7.6", "13.6"])
 def test_an_older_macos_changes_only_torch(macos, tmp_path, monkeypatch, capsys):
     pins = pins_on(imitation("Darwin", "arm64", macos, ARM_KERNEL), tmp_path, monkeypatch)
     changed = [new for old, new in zip(PINNED.splitlines(), pins.splitlines()) if new != old]

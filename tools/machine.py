@@ -17,8 +17,9 @@ from typing import NamedTuple
 CONSTRAINTS = Path(__file__).parent.parent / "constraints.txt"
 OLDEST_PYTHON = (3, 11)
 NEWEST_PYTHON = (3, 14)  # the last one for which the pinned torch is built
+OLDEST_MACOS = 12  # for which scikit-learn and SciPy are built on Arm
 MACOS_OF_PINNED_TORCH = 14
-TORCH_FOR_OLDER_MACOS = "2.11.0"  # the last one that is built for macOS 11 to 13 on Arm
+TORCH_FOR_OLDER_MACOS = "2.11.0"  # the last one that is built for macOS 12 and 13 on Arm
 
 CONDA_ROUTE = """Install conda, for example as Miniforge, and run these in this folder:
 
@@ -40,6 +41,9 @@ python.org. Delete the folder .venv if there is one, and name that Python:
 
 Or use a conda for Arm.
 {CONDA_ROUTE}"""
+
+OLD_MACOS = f"""pip has no scikit-learn for this version of macOS.
+Update to macOS {OLDEST_MACOS} or newer, which every Mac with an Arm processor can run."""
 
 WRONG_PYTHON = f"""This is Python {{found}}, and `make` needs one from {{oldest}} to {{newest}}.
 Delete the folder .venv if there is one, and name another Python:
@@ -78,6 +82,8 @@ def refusal(machine: Machine) -> str | None:
         return ROSETTA
     if machine.system == "Darwin" and machine.processor == "x86_64":
         return INTEL_MAC
+    if machine.macos is not None and machine.macos < OLDEST_MACOS:
+        return OLD_MACOS
     if not OLDEST_PYTHON <= machine.python <= NEWEST_PYTHON:
         return WRONG_PYTHON.format(
             found=dotted(machine.python), oldest=dotted(OLDEST_PYTHON), newest=dotted(NEWEST_PYTHON)

@@ -39,7 +39,7 @@ TARGETS = [
     Target("Linux, Arm", "Linux", "aarch64", "aarch64-manylinux_2_28", "linux-aarch64"),
     Target("macOS 14, Arm", "Darwin", "arm64", "aarch64-apple-darwin", "osx-arm64", 14),
     Target("macOS 13, Arm", "Darwin", "arm64", "aarch64-apple-darwin", "osx-arm64", 13),
-    Target("macOS 11, Arm", "Darwin", "arm64", "aarch64-apple-darwin", None, 11),
+    Target("macOS 12, Arm", "Darwin", "arm64", "aarch64-apple-darwin", None, 12),
     Target("macOS 15, Intel", "Darwin", "x86_64", "x86_64-apple-darwin", "osx-64", 15, False),
     Target("macOS 12, Intel", "Darwin", "x86_64", "x86_64-apple-darwin", "osx-64", 12, False),
     Target("Windows, x86-64", "Windows", "AMD64", "x86_64-pc-windows-msvc", "win-64"),
