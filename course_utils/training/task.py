@@ -74,7 +74,7 @@ class Task(ABC):
         labels = cls.outputs or labels
         if not cls.outputs and len(labels) < 2:
             raise ValueError(say("{cls}.new needs a list of two or more labels.", cls=cls.__name__))
-        floats = [label for label in labels if isinstance(label, float)]
+        floats = [float(label) for label in labels if isinstance(label, float)]
         if len(floats) > MANY_CLASSES or not all(label.is_integer() for label in floats):
             raise ValueError(
                 say(
