@@ -4,7 +4,7 @@ import ast
 import inspect
 import json
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import nbformat
 import pytest
@@ -115,6 +115,23 @@ def test_every_step_is_checked_and_has_a_folded_solution_in_its_chapter(path):
     for part in {part for part, _ in solved}:
         assert f"(my_transformer/{part}.py)" in path.read_text("utf-8")
     assert not solved or "load_part(" in code
+
+
+@EVERY
+def test_hints_unfold_one_at_a_time_before_the_solution_of_every_step(path):
+    cells = nbformat.read(path, 4).cells
+    for cell, following in pairwise(cells):
+        has_hints = "hints" in cell.metadata.get("course", {})
+        roles = following.metadata.get("course", {})
+        assert has_hints or "part_solution" not in roles, following.id
+        if has_hints:
+            assert "part_solution" in roles or "solution" in roles, cell.id
+            count = cell.source.count("<details>")
+            hints = [
+                f"<details><summary>Hint {n + 1}</summary>\n\n[^\0]+\n\n" for n in range(count)
+            ]
+            assert re.fullmatch("".join(hints) + "\n".join(["</details>"] * count), cell.source)
+            assert 2 <= count <= 4 and "```" not in cell.source, cell.id
 
 
 @EVERY

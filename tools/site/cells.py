@@ -18,7 +18,7 @@ from tools.site.things_to_try import with_notebook_tasks_marked
 from tools.syllabus.chapters import LINKS
 
 Cell = dict[str, Any]
-ROLES_IN_A_TASK = {"exercise", "solution", "part_starter", "part_solution"}
+ROLES_IN_A_TASK = {"exercise", "solution", "part_starter", "hints", "part_solution"}
 
 # The stored outputs are of a run in which nothing was solved. A reader has no use for these lines.
 VERDICT = re.compile(
