@@ -40,7 +40,7 @@ def chapter(tmp_path, monkeypatch):
 def test_the_three_explorers_on_the_chapters_own_models(chapter, real_data):
     for name in ("sst2", "mnli", "stsb"):
         real_data(name)
-    run(chapter, "sentiment", "sentiment-score")
+    run(chapter, "sentiment", "sentiment-score", "for-explorer")
     explorer = explorer_of(chapter, "sentiment-explorer")
     assert "“positive”" in explorer.current.summary
     for text in ("A dull and stupid film.", "not bad at all"):
