@@ -42,9 +42,10 @@ def chat_example(tokenizer: Tokenizer, chat: Chat, max_length: int) -> ChatExamp
 
     The chat's ids are in the template of `chat_ids`, and end with the END of the last answer. The
     inputs are all these ids but the last. A target is the next id if that belongs to the content
-    of any answer, or is the END of one. Every other target is IGNORE.
+    of any answer, or is the END of one. Every other target is IGNORE. An answer's content is
+    encoded by itself, since the model writes it after the prompt's ids.
 
-    Both lists are then cut to their first max_length entries. An answer that is cut gets no END.
+    Of both lists, only the first max_length entries stay. An answer that is cut gets no END.
     """
     start_id = tokenizer.special_ids[START]
     end_id = tokenizer.special_ids[END]

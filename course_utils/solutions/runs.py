@@ -79,7 +79,7 @@ def accumulate_gradients(
 def batch_loss(model: nn.Module, batch: Tensor, precision: torch.dtype = torch.float32) -> Tensor:
     """The mean loss of predicting each id of each window, but the first, from those before it.
 
-    The batch is first moved to the model's device. Unless the precision is float32, the model
+    The batch may be on another device than the model. Unless the precision is float32, the model
     runs under `torch.autocast` with that type, and its parameters stay as they are. The loss is
     computed from the logits in float32. Returns a tensor with no axes.
     """
@@ -149,9 +149,9 @@ def new_state(config: GPTConfig, settings: Settings, device: torch.device) -> St
     """A run before its first step, with a GPT from `initialise` on the device.
 
     The starting weights and the generator depend on the settings' seed, and on nothing else.
-    Afterwards, torch's own random numbers go on as if this had not been called: see
-    `torch.random.fork_rng`. The optimiser has the settings' rate, weight_decay and betas.
-    `in_parallel(model)` gives `parallel`, and `choose_precision` gives the precision.
+    Afterwards, torch's own random numbers go on as if this had not been called. The optimiser has
+    the settings' rate, weight_decay and betas. `in_parallel(model)` gives `parallel`, and
+    `choose_precision` gives the precision.
     """
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(settings.seed)
@@ -217,7 +217,7 @@ def take_step(state: State, batch: Tensor, settings: Settings) -> None:
 def save_checkpoint(state: State, description: dict[str, Any], folder: Path) -> None:
     """Save all that the run needs to go on, as the file CHECKPOINT in a folder that exists.
 
-    Fill a `Checkpoint`, and write the bytes that `encode_checkpoint` makes of it. If the program
+    The file holds the bytes that `encode_checkpoint` makes of a `Checkpoint`. If the program
     is killed at any moment, the file must be the earlier checkpoint or the new one, and whole.
     What a killed call leaves in the folder is gone after the next call.
 
