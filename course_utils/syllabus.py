@@ -5,7 +5,7 @@ docs/authoring.md explains each key. Only an author can meet these errors, so th
 
 import tomllib
 from collections.abc import Collection, Iterable
-from dataclasses import MISSING, dataclass, fields, is_dataclass
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from functools import cache
 from pathlib import Path
 from types import UnionType
@@ -48,8 +48,13 @@ class Lesson:
     checkpoints: list[str]  # all that it needs, also those that an earlier chapter has fetched
     datasets: list[str]
     words: dict[str, Words]  # by language
-    terms: dict[str, Term]  # by their English names
+    terms: dict[str, Term] = field(default_factory=dict)  # by their English names
     optional: bool = False
+
+    @property
+    def is_review(self) -> bool:
+        """A review ends a group of chapters. Its one part is a challenge."""
+        return self.number.endswith("r")
 
     @property
     def folder(self) -> Path:
@@ -136,15 +141,15 @@ def checked(kind: Any, value: Any, path: Path, key: str = "", **known: Any) -> A
 def _as_dataclass(
     kind: Any, table: dict[str, Any], path: Path, prefix: str, known: dict[str, Any]
 ) -> Any:
-    wanted = {field.name: field for field in fields(kind) if field.name not in known}
+    wanted = {each.name: each for each in fields(kind) if each.name not in known}
     values = {}
     for name, value in table.items():
         if name not in wanted:
             keys = ", ".join(wanted)
             raise ValueError(f"{path}: `{prefix}{name}` is no key. Choose from: {keys}.")
         values[name] = checked(wanted[name].type, value, path, prefix + name)
-    for name, field in wanted.items():
-        is_required = field.default is MISSING and field.default_factory is MISSING
+    for name, each in wanted.items():
+        is_required = each.default is MISSING and each.default_factory is MISSING
         if is_required and name not in table:
             raise ValueError(f"{path}: the key `{prefix}{name}` is missing.")
     return kind(**known, **values)

@@ -15,6 +15,8 @@ from course_utils.language import say
 from course_utils.syllabus import Lesson, lessons
 
 PARTS = tuple(dict.fromkeys(part for lesson in lessons() for part in lesson.parts))
+# The parts that are written from a blank file. They import nothing from the package.
+CHALLENGES = tuple(part for lesson in lessons() if lesson.is_review for part in lesson.parts)
 # Complete files of the package, which have no steps and no checks.
 GIVEN = (
     "__main__",

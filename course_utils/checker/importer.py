@@ -12,7 +12,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from course_utils.checker.catalogue import GIVEN, PARTS
+from course_utils.checker.catalogue import CHALLENGES, GIVEN, PARTS
 from course_utils.checker.sources import SOLUTIONS, final_version
 from course_utils.language import say
 
@@ -102,6 +102,7 @@ class Importer:
         module.__file__ = code.co_filename
         module.__package__ = module.__name__.rpartition(".")[0]
         self._imports[module] = set()
+        is_challenge = name in CHALLENGES
 
         def import_for_module(
             name: str,
@@ -113,6 +114,10 @@ class Importer:
             inside = self._name_inside(module, name, level)
             if inside is None:
                 return builtins.__import__(name, globals, locals, fromlist or (), level)
+            if is_challenge:
+                raise ImportError(
+                    say("A challenge cannot import your other files. Write all of it in this one.")
+                )
             imported = self._module(inside)
             if inside or not fromlist:  # `from . import norm` uses norm, and not the whole package
                 self._imports[module].add(imported if fromlist else self._root)

@@ -104,10 +104,14 @@ def text_of(source: str, name: str) -> str:
 
 
 def with_helpers(source: str, names: Iterable[str]) -> list[str]:
-    """The names, and the private definitions that they use, in the order of the file."""
-    wanted = set(names)
-    for name in list(wanted):
-        wanted.update(re.findall(r"\b_\w+", text_of(source, name)))
+    """The names, and the private definitions that they need, in the order of the file."""
+    wanted = set()
+    waiting = list(names)
+    while waiting:
+        name = waiting.pop()
+        if name in definitions(source) and name not in wanted:
+            wanted.add(name)
+            waiting += re.findall(r"\b_\w+", text_of(source, name))
     return [name for name in definitions(source) if name in wanted]
 
 

@@ -9,7 +9,7 @@ from importlib.metadata import packages_distributions
 from pathlib import Path
 from string import Template
 
-from course_utils.checker.catalogue import GIVEN, PARTS
+from course_utils.checker.catalogue import CHALLENGES, GIVEN, PARTS
 from course_utils.checker.importer import COURSE, PACKAGE_NAME
 from course_utils.checker.kernel_state import own_state
 from course_utils.checker.sources import final_version
@@ -35,7 +35,8 @@ def write_package(destination: str | Path, folder: str | Path = "my_transformer"
     """Write the project into a new or empty folder, and return whose code is in it.
 
     A part is the learner's if it passes all its steps. Otherwise the project gets the course's
-    solution. Nothing in `folder` changes, and after an error there is no project.
+    solution, but a challenge is left out. Nothing in `folder` changes, and after an error there
+    is no project.
     """
     destination = Path(destination).expanduser().resolve()
     folder = Path(folder).expanduser().resolve()
@@ -50,6 +51,8 @@ def write_package(destination: str | Path, folder: str | Path = "my_transformer"
         absent = [name for name in ("__init__", *GIVEN) if not (package / f"{name}.py").exists()]
         for name in [*absent, *(stand_in.part for stand_in in whose_code.stand_ins)]:
             _write(package / f"{name}.py", final_version(name))
+        for name in set(CHALLENGES) - set(_parts_in(whose_code)):
+            (package / f"{name}.py").unlink(missing_ok=True)
 
         # 2. What describes it.
         requirements = json.dumps(_requirements(package), indent=4)
@@ -82,13 +85,23 @@ def _judge(folder: Path) -> WhoseCode:
     judge = Judge(folder, chapter=None)
     try:
         for name in PARTS:
+            if name not in CHALLENGES:
+                judge.module(name)
+        needed = set(judge.modules)  # with any challenge that one of the learner's parts imports
+        for name in CHALLENGES:
             judge.module(name)
     finally:
         judge.importer.close()
+    replaced = needed & judge.stand_ins.keys()
     return WhoseCode(
         yours=tuple(name for name in PARTS if name not in judge.stand_ins),
-        stand_ins=tuple(judge.stand_ins[name] for name in PARTS if name in judge.stand_ins),
+        stand_ins=tuple(judge.stand_ins[name] for name in PARTS if name in replaced),
     )
+
+
+def _parts_in(whose_code: WhoseCode) -> list[str]:
+    included = {*whose_code.yours, *(stand_in.part for stand_in in whose_code.stand_ins)}
+    return [name for name in PARTS if name in included]
 
 
 def _requirements(package: Path) -> list[str]:
@@ -120,7 +133,7 @@ def _rows_of_parts(whose_code: WhoseCode) -> str:
     for stand_in in whose_code.stand_ins:
         reason = reason_in_words(stand_in)
         origin_of[stand_in.part] = say("the course's solution ({reason})", reason=reason)
-    return "\n".join(f"| `{name}.py` | {origin_of[name]} |" for name in PARTS)
+    return "\n".join(f"| `{name}.py` | {origin_of[name]} |" for name in _parts_in(whose_code))
 
 
 def _readme() -> str:

@@ -11,6 +11,7 @@ import pytest
 
 from course_utils.checker.catalogue import PARTS, all_exercises, find_part
 from course_utils.projects import solution_source
+from course_utils.syllabus import lessons
 from tools.mirrors import drifted, sync
 from tools.paths import NOTEBOOKS
 from tools.refresh import METADATA, WIDGET
@@ -18,6 +19,12 @@ from widgets.charts import BLUE, GREEN, ORANGE, PURPLE, RED
 
 PATHS = sorted(NOTEBOOKS.glob("*.ipynb"))
 EVERY = pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
+REVIEWS = [NOTEBOOKS / lesson.notebook for lesson in lessons() if lesson.is_review]
+CHAPTERS = [path for path in PATHS if path not in REVIEWS]
+
+
+def prose_of(path):
+    return "\n".join(c.source for c in nbformat.read(path, 4).cells if c.cell_type == "markdown")
 
 
 def code_cells(path):
@@ -70,16 +77,30 @@ def test_a_cell_that_nbval_does_not_compare_asserts_instead(path):
             assert "assert " in cell.source or "Explorer(" in cell.source, cell.id
 
 
-@EVERY
+@pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 def test_a_chapter_has_all_its_parts(path):
-    prose = "\n".join(c.source for c in nbformat.read(path, 4).cells if c.cell_type == "markdown")
+    prose = prose_of(path)
     explorers = [cell for cell in code_cells(path) if re.search(r"Explorer\(", cell.source)]
     assert explorers and all("image/png" in json.dumps(cell.outputs) for cell in explorers)
     assert ".svg)" in prose and "**Predict.**" in prose and "| English | 한국어 |" in prose
     assert marked(path, "exercise") == marked(path, "solution")
     if path != PATHS[0]:
         assert len(marked(path, "exercise")) >= 2 and "### Sources" in prose and "## Recap" in prose
-    links = set(re.findall(r"\]\((?!http)([^)]+\.(?:svg|ipynb))\)", prose))
+
+
+@pytest.mark.parametrize("path", REVIEWS, ids=lambda path: path.stem)
+def test_a_review_has_questions_a_broken_model_and_a_challenge(path):
+    _, questions, broken_model, challenge = re.split(r"(?m)^## \d\. ", prose_of(path))
+    answers = re.findall(r"(?s)</summary>(.*?)</details>", questions)
+    assert len(answers) >= 7 and all(".ipynb)" in answer for answer in answers)
+    assert marked(path, "folded") and "<summary>Hint 1</summary>" in broken_model
+    assert marked(path, "exercise") and marked(path, "exercise") == marked(path, "solution")
+    assert "(my_transformer/challenge_" in challenge
+
+
+@EVERY
+def test_it_links_to_its_neighbours_and_only_to_files_that_exist(path):
+    links = set(re.findall(r"\]\((?!http)([^)]+\.(?:svg|ipynb))\)", prose_of(path)))
     place = PATHS.index(path)
     assert {other.name for other in PATHS[max(0, place - 1) : place + 2] if other != path} <= links
     assert all((NOTEBOOKS / link).exists() for link in links)

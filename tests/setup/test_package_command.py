@@ -14,7 +14,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from course_utils import cli
-from course_utils.checker.catalogue import PARTS
+from course_utils.checker.catalogue import CHALLENGES, PARTS
 from course_utils.checker.sources import final_version
 from course_utils.projects import packaging, write_package
 from course_utils.solutions import commands
@@ -69,10 +69,11 @@ def test_the_project_has_the_learners_code_and_says_what_is_not_theirs(project):
     assert (package / "extra" / "note.py").is_file()
     assert not list(package.glob(".*"))
     readme = (project / "README.md").read_text("utf-8")
-    for name in set(PARTS) - {"norm"}:
+    for name in set(PARTS) - {"norm", *CHALLENGES}:
         assert (package / f"{name}.py").read_text("utf-8") == final_version(name)
         assert f"| `{name}.py` | the course's solution" in readme
     assert "| `norm.py` | written by me |" in readme
+    assert not list(package.glob("challenge_*")) and "challenge_" not in readme
     assert "(its step sinusoidal_positions fails)" in readme
     assert (project / "LICENSE").read_text("utf-8") == (ROOT / "LICENSE").read_text("utf-8")
 

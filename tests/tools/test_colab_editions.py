@@ -76,7 +76,7 @@ def test_no_link_needs_a_folder(number, language):
     to_chapters = [link for link in links(chapter(number, language)) if link.endswith(".ipynb")]
     assert to_chapters and {f"{ROUTE}{language}/{link}" for link in to_chapters} <= set(found)
     pictures = [link.partition(",")[2] for link in found if link.startswith("data:")]
-    assert pictures
+    assert pictures or lesson_numbered(number).is_review
     for picture in pictures:
         assert Image.open(io.BytesIO(base64.b64decode(picture))).width > 500
 

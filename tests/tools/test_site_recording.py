@@ -138,7 +138,8 @@ def test_every_explorer_of_a_chapter_has_a_plan(lesson):
     makes_one = re.compile(r"\b(?!ModelExplorer)\w+Explorer\(")
     explorers = {name for name, cell in cells.items() if makes_one.search("".join(cell["source"]))}
     plans = plans_of(lesson)
-    assert explorers and explorers == {plan.cell for plan in plans}
+    assert explorers or lesson.is_review
+    assert explorers == {plan.cell for plan in plans}
     assert {name for plan in plans for name in plan.needs} <= cells.keys()
 
 

@@ -70,6 +70,16 @@ def test_a_chapter_gives_the_minutes_of_its_lesson(lesson):
     assert minutes == lesson.minutes_to_build
 
 
+@pytest.mark.parametrize("review", [x for x in lessons() if x.is_review], ids=lambda x: x.number)
+def test_a_review_ends_its_group_and_nothing_depends_on_it(review):
+    *_, last_chapter, last = [lesson for lesson in lessons() if lesson.group == review.group]
+    assert last == review and review.number == f"{last_chapter.number}r"
+    assert review.optional and not any(review.number in lesson.needs for lesson in lessons())
+    assert not review.checkpoints and not review.datasets
+    [part] = review.parts
+    assert part.startswith("challenge_")
+
+
 def test_each_term_belongs_to_one_chapter():
     terms = [term.lower() for lesson in lessons() for term in lesson.terms]
     assert [term for term in terms if terms.count(term) > 1] == []

@@ -69,9 +69,10 @@ def _filled(lesson: Lesson, cells: Cells, path: Path) -> Cells:
         links.append(f"[{label}]({lessons()[0].notebook})")
     cells = cells | {"title": "\n\n".join(paragraphs), "neighbours": "---\n\n" + " · ".join(links)}
 
-    for table in [tables.terms(lesson)] + (
-        [tables.routes(), tables.downloads()] if place == 0 else []
-    ):
+    its_tables = [tables.terms(lesson)] if lesson.terms else []
+    if place == 0:
+        its_tables += [tables.routes(), tables.downloads()]
+    for table in its_tables:
         tables.require(table, "\n".join(cells.values()), path)
         cells = {cell_id: tables.replaced(table, text) for cell_id, text in cells.items()}
     return cells

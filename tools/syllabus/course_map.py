@@ -1,7 +1,7 @@
 """Draws the map of the course, in the current language: a row of boxes for each group."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import escape
 from itertools import groupby
 
@@ -16,8 +16,9 @@ COLOURS = [  # of a box's outline, and of its inside
     (PURPLE, "#f7e6ef"),
     (RED, "#fbe4d5"),
 ]
-WIDTH, LEFT, TOP = 820, 116, 20
+WIDTH, LEFT, TOP = 890, 116, 20
 BOX_WIDTH, BOX_HEIGHT = 106, 50
+REVIEW_WIDTH = 60  # so that a review still fits at the end of a full row
 COLUMN_STEP, ROW_STEP = 117, 68
 COLUMNS = 6  # a longer group goes on in the next row
 LETTERS_IN_A_BOX = 15
@@ -41,10 +42,9 @@ def course_map() -> str:
     shapes = []
     top = TOP
     for index, (group, members) in enumerate(groupby(lessons()[1:], lambda each: each.group)):
-        chapters = list(members)
         shapes.append(_group_label(names().groups[group][current_language()], top))
-        for start in range(0, len(chapters), COLUMNS):
-            shapes.extend(_row(chapters[start : start + COLUMNS], top, index))
+        for row in _rows(members):
+            shapes.extend(_row(row, top, index))
             top += ROW_STEP
 
     legend = [say("Under a chapter: the part of my_transformer that you write in it.")]
@@ -62,6 +62,15 @@ def course_map() -> str:
     return FRAME.format(width=WIDTH, height=height, title=title, shapes="\n".join([paper, *shapes]))
 
 
+def _rows(group: Iterable[Lesson]) -> list[list[Lesson]]:
+    rows: list[list[Lesson]] = [[]]
+    for lesson in group:
+        if len(rows[-1]) >= COLUMNS and not lesson.is_review:
+            rows.append([])
+        rows[-1].append(lesson)
+    return rows
+
+
 def _group_label(name: str, top: int) -> str:
     lines = textwrap.wrap(name, 12 if name.isascii() else 7)  # Hangul is nearly twice as wide
     label = escape(lines[0])
@@ -76,17 +85,13 @@ def _row(chapters: list[Lesson], top: int, group_index: int) -> Iterator[str]:
     outline, inside = COLOURS[group_index % len(COLOURS)]
     for column, lesson in enumerate(chapters):
         left = LEFT + column * COLUMN_STEP
-        middle = left + BOX_WIDTH // 2
+        width = REVIEW_WIDTH if lesson.is_review else BOX_WIDTH
         dashes = ' stroke-dasharray="5 3"' if lesson.optional else ""
         yield (
-            f'<rect x="{left}" y="{top}" width="{BOX_WIDTH}" height="{BOX_HEIGHT}" rx="6" '
+            f'<rect x="{left}" y="{top}" width="{width}" height="{BOX_HEIGHT}" rx="6" '
             f'fill="{inside}" stroke="{outline}" stroke-width="1.4"{dashes}/>'
         )
-        title = escape(f"{lesson.number} {lesson.text.short_title}")
-        baseline = top + (21 if lesson.parts else 30)
-        yield f'<text x="{middle}" y="{baseline}" font-size="13">{title}</text>'
-        if lesson.parts:
-            yield _small_text(_parts_label(lesson), middle, top + 39)
+        yield from _labels(lesson, left + width // 2, top)
 
         # Electives that do not build on each other have no arrow between them.
         if column > 0 and (not lesson.optional or chapters[column - 1].number in lesson.needs):
@@ -95,6 +100,17 @@ def _row(chapters: list[Lesson], top: int, group_index: int) -> Iterator[str]:
                 f'<path d="M{start} {y}L{left - 1} {y}" fill="none" stroke="#555" '
                 'stroke-width="1.4" marker-end="url(#tip)"/>'
             )
+
+
+def _labels(lesson: Lesson, middle: int, top: int) -> Iterator[str]:
+    if lesson.is_review:
+        title, below = lesson.number, lesson.text.short_title
+    else:
+        title, below = f"{lesson.number} {lesson.text.short_title}", _parts_label(lesson)
+    baseline = top + (21 if below else 30)
+    yield f'<text x="{middle}" y="{baseline}" font-size="13">{escape(title)}</text>'
+    if below:
+        yield _small_text(below, middle, top + 39)
 
 
 def _parts_label(lesson: Lesson) -> str:

@@ -43,6 +43,8 @@ class _Listed:
 
 
 def plans_of(lesson: Lesson) -> list[Plan]:
+    if lesson.is_review:  # it has no explorer
+        return []
     path = lesson.folder / "site.toml"
     plans = []
     for table in checked(_File, read_toml(path), path).explorers:

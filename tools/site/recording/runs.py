@@ -13,7 +13,7 @@ from course_utils.syllabus import lesson_numbered, lessons
 from tools.paths import ROOT
 from tools.site.recording.chapter import code_cells
 
-CHAPTERS = [lesson.number for lesson in lessons()]
+CHAPTERS = [lesson.number for lesson in lessons() if not lesson.is_review]
 SOURCES = [
     "constraints.txt",
     "course_utils/**/*.py",
