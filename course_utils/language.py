@@ -11,6 +11,7 @@ import os
 import re
 import string
 import sys
+import tomllib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,7 @@ from course_utils.errors import SetupError
 VARIABLE = "COURSE_LANGUAGE"
 ENGLISH = "en"  # the templates are written in it
 LOCALES = Path(__file__).parent / "locale"
+NAMES = Path(__file__).parent / "lessons" / "names.toml"
 REMEMBERED = ".course-language"  # a file in the working folder
 OPEN_FOLDER = "COURSE_FOLDER"  # names that folder, in the kernels and terminals of the launcher
 
@@ -118,6 +120,19 @@ def say_count(singular: str, plural: str, count: int, /, **values: Any) -> str:
     """Like `say`, for a sentence whose grammar depends on its `{count}`."""
     translated = translations(current_language()).ngettext(singular, plural, count)
     return _Formatter().format(translated, count=count, **values)
+
+
+def translated(name: str) -> str:
+    """The name of a result, such as "greedy", in the learner's language, for a chart or a table.
+
+    Code looks the result up by its English name. A name that you made up stays as it is.
+    """
+    return _names_of_results().get(name, {}).get(current_language(), name)
+
+
+@cache
+def _names_of_results() -> dict[str, dict[str, str]]:
+    return dict(tomllib.loads(NAMES.read_text("utf-8"))["results"])
 
 
 def any_of(names: Iterable[str]) -> str:

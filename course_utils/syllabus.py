@@ -72,6 +72,7 @@ class Names:
 
     groups: dict[str, dict[str, str]]
     checkpoints: dict[str, dict[str, str]]
+    results: dict[str, dict[str, str]]  # for `language.translated`
 
 
 @cache

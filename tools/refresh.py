@@ -1,6 +1,7 @@
 """Write all that is generated, run the notebooks, and store them without anything volatile."""
 
 import argparse
+import json
 import tempfile
 import time
 from pathlib import Path
@@ -10,15 +11,18 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 
 from course_utils.files.writing import write_atomically
+from course_utils.language import ENGLISH, current_language, languages, say
+from course_utils.setup.editions import contents_in
 from course_utils.setup.saved_notebooks import WIDGET
 from course_utils.setup.workspace import update_workspace
 from course_utils.syllabus import lessons
 from tools import starters
+from tools.language import in_language
 from tools.mirrors import sync
 from tools.paths import NOTEBOOKS
 from tools.syllabus.files import write_files
+from tools.translation import outputs
 
-ROWS_NOT_STORED = "Run this cell to see its output. It quotes a dataset, so it is not stored.\n"
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
@@ -39,7 +43,7 @@ def client_for(notebook: NotebookNode) -> NotebookClient:
 def run_for_the_first_time(client: NotebookClient) -> None:
     """In a new working folder, because a chapter that finds its saved run does not train again."""
     with tempfile.TemporaryDirectory() as folder:
-        update_workspace(Path(folder), NOTEBOOKS)
+        update_workspace(Path(folder), NOTEBOOKS, current_language())
         client.resources = {"metadata": {"path": folder}}
         client.execute()
 
@@ -53,26 +57,43 @@ def normalise(notebook: NotebookNode) -> None:
         if cell.metadata.get("course", {}).get("folded"):
             cell.metadata["jupyter"] = {"source_hidden": True}
         if cell.metadata.get("course", {}).get("shows_rows"):
-            cell.outputs = [nbformat.v4.new_output("stream", text=ROWS_NOT_STORED)]
+            text = say("Run this cell to see its output. It quotes a dataset, so it is not stored.")
+            cell.outputs = [nbformat.v4.new_output("stream", text=text + "\n")]
         for output in cell.get("outputs", []):
             output.get("data", {}).pop(WIDGET, None)  # it would reopen as "model not found"
+
+
+def refresh(path: Path, language: str) -> None:
+    """The English chapter is stored whole. Of a translation, only the outputs are stored."""
+    edition = contents_in(language, NOTEBOOKS, Path(path.name))
+    notebook = nbformat.reads(edition.decode(), as_version=4)
+    if language == ENGLISH:
+        sync(notebook)
+    with in_language(language):
+        run_for_the_first_time(client_for(notebook))
+        normalise(notebook)
+    text = nbformat.writes(notebook) + "\n"
+    if language == ENGLISH:
+        write_atomically(path, text.encode())
+    else:
+        outputs.write(path, language, json.loads(text))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("chapters", nargs="*", help="such as 01 or 11b; by default, all")
-    chosen = parser.parse_args().chapters
+    parser.add_argument("--language", choices=languages(), default=ENGLISH)
+    options = parser.parse_args()
+    chosen = options.chapters
     paths = {lesson.number: NOTEBOOKS / lesson.notebook for lesson in lessons()}
     if unknown := set(chosen) - set(paths):
         parser.error(f"no chapter {', '.join(unknown)}. Choose from {', '.join(paths)}")
-    write_files()
-    starters.main()
+    if options.language == ENGLISH:
+        write_files()
+        starters.main()
     for path in [paths[number] for number in chosen or paths]:
-        started, notebook = time.perf_counter(), nbformat.read(path, as_version=4)
-        sync(notebook)
-        run_for_the_first_time(client_for(notebook))
-        normalise(notebook)
-        write_atomically(path, (nbformat.writes(notebook) + "\n").encode())
+        started = time.perf_counter()
+        refresh(path, options.language)
         print(f"{path.name}: {time.perf_counter() - started:.0f} s", flush=True)
 
 

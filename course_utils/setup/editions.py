@@ -1,15 +1,17 @@
 """The course's files in another language, made from the English ones and their translations.
 
-Only words change. Code cells and their outputs, the drawing in a diagram, and the code in a starter
-are the same in every edition.
+Only words change. The drawing in a diagram is the same in every edition, and so is all code but its
+string literals and a starter's docstrings. Stored outputs come from running the edition.
 """
 
 import hashlib
 import json
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from course_utils.files.cell_text import with_literals
 from course_utils.files.starter_text import Translate, translated_starter, with_explanations
 from course_utils.language import ENGLISH, translations
 
@@ -36,6 +38,10 @@ def prose_path(source: Path, language: str, chapter: Path) -> Path:
     return source / language / f"{chapter.stem}.md"
 
 
+def outputs_path(source: Path, language: str, chapter: Path) -> Path:
+    return source / language / "outputs" / f"{chapter.stem}.json"
+
+
 def diagram_path(source: Path, language: str, diagram: Path) -> Path:
     """A diagram that a program draws has a file here. The others take their labels from gettext."""
     return source / language / diagram.name
@@ -60,7 +66,10 @@ def contents_in(language: str, source: Path, relative: Path) -> bytes:
         return path.read_bytes()
     english = path.read_text("utf-8")
     if path.suffix == ".ipynb":
-        return _chapter(english, language, prose_path(source, language, relative)).encode()
+        notebook = json.loads(english)
+        _translate_prose(notebook["cells"], language, prose_path(source, language, relative))
+        _translate_code(notebook["cells"], language, outputs_path(source, language, relative))
+        return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode()
     if path.suffix == ".svg":
         if (drawn := diagram_path(source, language, relative)).exists():
             return drawn.read_bytes()
@@ -75,12 +84,34 @@ def is_generated(cell: dict[str, Any]) -> bool:
     return any(kind in kinds for kind in ("solution", "part_solution", "part_starter"))
 
 
-def _chapter(english: str, language: str, path: Path) -> str:
+def has_own_code(cell: dict[str, Any]) -> bool:
+    """A mirror is a copy of the package's code, and an exercise is the learner's to write."""
+    kinds = cell["metadata"].get("course", {})
+    return cell["cell_type"] == "code" and "mirror" not in kinds and "exercise" not in kinds
+
+
+def context_of(chapter: Path, cell: dict[str, Any]) -> str:
+    """The same literal can be a chart's label in one cell, and a model's input in another."""
+    return f"{chapter.stem}, {cell['id']}"
+
+
+def _translate_code(cells: list[dict[str, Any]], language: str, path: Path) -> None:
+    outputs = json.loads(path.read_bytes())["outputs"] if path.exists() else {}
+    catalogue = translations(language, "cells")
+    for cell in cells:
+        if has_own_code(cell):
+            translate = partial(catalogue.pgettext, context_of(path, cell))
+            code = with_literals("".join(cell["source"]), translate)
+            cell["source"] = code.splitlines(keepends=True)
+        if cell["id"] in outputs:
+            cell["outputs"] = outputs[cell["id"]]
+
+
+def _translate_prose(cells: list[dict[str, Any]], language: str, path: Path) -> None:
     """A cell that has no translation stays English. The tests allow none in a release."""
-    notebook = json.loads(english)
     note, translated = read_prose(path) if path.exists() else ("", {})
     translate = translations(language, "starters").gettext
-    for cell in notebook["cells"]:
+    for cell in cells:
         if cell["cell_type"] != "markdown":
             continue
         text = "".join(cell["source"])
@@ -91,7 +122,6 @@ def _chapter(english: str, language: str, path: Path) -> str:
         if note:  # it goes at the end of the first cell
             text, note = f"{text}\n\n{note}", ""
         cell["source"] = text.splitlines(keepends=True)
-    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
 
 
 def generated_cell(text: str, translate: Translate) -> str:

@@ -61,6 +61,16 @@ def test_a_message_is_one_literal_template_and_is_given_its_fields():
     assert calls > 2000
 
 
+class WithoutStrings(ast.NodeTransformer):
+    """The catalogue's own test holds the values in an f-string equal."""
+
+    def visit_JoinedStr(self, node):
+        return ast.Constant("")
+
+    def visit_Constant(self, node):
+        return ast.Constant("") if isinstance(node.value, str) else node
+
+
 @EVERY_LANGUAGE
 def test_an_edition_differs_only_in_its_words(language):
     def without_docstrings(code):
@@ -77,7 +87,14 @@ def test_an_edition_differs_only_in_its_words(language):
     def all_but_prose(notebook):
         nbformat.validate(json.loads(notebook))
         cells = json.loads(notebook)["cells"]
-        return [cell if cell["cell_type"] == "code" else cell["id"] for cell in cells]
+        return [without_words(cell) for cell in cells]
+
+    def without_words(cell):
+        if cell["cell_type"] != "code":
+            return cell["id"]
+        tree = WithoutStrings().visit(ast.parse("".join(cell["source"])))
+        kinds = [set(output["data"]) for output in cell["outputs"] if "data" in output]
+        return cell | {"source": ast.dump(tree), "outputs": kinds}
 
     kept = {".py": without_docstrings, ".svg": drawing, ".ipynb": all_but_prose}
     for file in course_files(NOTEBOOKS):
@@ -101,7 +118,7 @@ def korean_texts():
 def test_no_korean_particle_depends_on_a_value():
     assert re.search(PARTICLE_AFTER_A_VALUE, "“{word}”를 봅니다")
     for domain, _, korean in korean_texts():
-        if domain == "messages":
+        if domain in ("messages", "cells"):
             assert not re.search(PARTICLE_AFTER_A_VALUE, korean.replace("}}", "")), korean
         assert not re.search(r"[가-힣]\((은|는|이|가|을|를|와|과)\)", korean), korean
 

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from course_utils.language import ENGLISH, languages, say
+from course_utils.language import languages, say
 from course_utils.setup.editions import contents_in
 from course_utils.syllabus import Lesson, lessons, read_toml
 from tools.colab.addresses import colab_route
@@ -56,7 +56,7 @@ def edition(lesson: Lesson, language: str, repository: str) -> dict[str, Any]:
             if cell["cell_type"] == "markdown":
                 cells += _prose_cells(cell, language, route)
             else:
-                cells.append(_code_cell(cell))
+                cells.append(_code_cell(cell, language))
     for cell in cells:
         cell["metadata"]["id"] = cell["id"]  # Colab reads it there
         cell["source"] = "".join(cell["source"]).splitlines(keepends=True)
@@ -118,12 +118,11 @@ def _prose_cells(cell: Cell, language: str, route: str | None) -> list[Cell]:
     return cells
 
 
-def _code_cell(cell: Cell) -> Cell:
-    """Its messages and its stored text are English in every edition."""
-    code = reworded("".join(cell["source"]), ENGLISH)
+def _code_cell(cell: Cell, language: str) -> Cell:
+    code = reworded("".join(cell["source"]), language)
     for output in cell["outputs"]:
         if "text" in output:
-            output["text"] = reworded("".join(output["text"]), ENGLISH)
+            output["text"] = reworded("".join(output["text"]), language)
     if cell["metadata"].get("course", {}).get("folded"):
         title = say("Run this cell. Its code is hidden, because it would give an answer away")
         code = f"# @title {title}\n{code}"

@@ -20,12 +20,6 @@ from tools.syllabus.chapters import LINKS
 Cell = dict[str, Any]
 ROLES_IN_A_TASK = {"exercise", "solution", "part_starter", "hints", "part_solution"}
 
-# The stored outputs are of a run in which nothing was solved. A reader has no use for these lines.
-VERDICT = re.compile(
-    r"^(.*: not attempted\. |The course's solution stands in for |\w+ has not passed yet).*\n?",
-    re.MULTILINE,
-)
-
 
 def chapter_opening(notebook: dict[str, Any], markup: Markup) -> str:
     """The heading, and the line about time and downloads. Render this before the body."""
@@ -139,6 +133,14 @@ def _outputs(cell: Cell, chapter: str, markup: Markup, site: Path, page: str, la
     return "".join(outputs)
 
 
+def without_verdicts(text: str) -> str:
+    """The stored run solved nothing, and a reader has no use for the lines that say so."""
+    stand_in = say("The course's solution stands in for {groups}.", groups="\0").partition("\0")[0]
+    verdict = ": " + say("not attempted") + ". "
+    lines = [line for line in text.split("\n") if stand_in not in line and verdict not in line]
+    return "\n".join(lines).rstrip()
+
+
 def _output(output: dict[str, Any], markup: Markup, site: Path, page: str) -> str:
     forms = {kind: "".join(form) for kind, form in output.get("data", {}).items()}
     if "image/png" in forms:
@@ -146,7 +148,7 @@ def _output(output: dict[str, Any], markup: Markup, site: Path, page: str) -> st
         return stored_chart(base64.b64decode(forms["image/png"]), description, site, page)
     if "text/markdown" in forms:
         return markup.render(forms["text/markdown"])
-    text = VERDICT.sub("", forms.get("text/plain") or "".join(output.get("text", ""))).rstrip()
+    text = without_verdicts(forms.get("text/plain") or "".join(output.get("text", "")))
     if not text:  # a progress bar or a draft also leaves an empty output
         return ""
     return f'<pre class="output" tabindex="0">{escape(text)}</pre>'

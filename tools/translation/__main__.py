@@ -1,11 +1,11 @@
-"""List what needs translating, in the chapters and in the catalogues."""
+"""List what needs translating, in the chapters, the catalogues and the stored outputs."""
 
 import argparse
 import sys
 
 from course_utils.syllabus import lessons
 from tools.paths import NOTEBOOKS
-from tools.translation import catalogues, prose
+from tools.translation import catalogues, outputs, prose
 
 NUMBERED = {lesson.number: NOTEBOOKS / lesson.notebook for lesson in lessons()}
 
@@ -39,6 +39,8 @@ def main() -> int:
         problems += prose.problems_in(chapter, options.language)
     for domain in [] if options.chapter else catalogues.DOMAINS:
         problems += catalogues.problems_in(options.language, domain)
+    for chapter in [] if options.chapter else prose.CHAPTERS:
+        problems += outputs.problems_in(chapter, options.language)
     print("\n".join(problems) or "Nothing needs translating.")
     return 1 if problems else 0
 

@@ -1,5 +1,6 @@
 """Finds the English messages, and compares gettext's catalogues with them."""
 
+import ast
 import json
 import re
 import string
@@ -10,9 +11,17 @@ from xml.etree import ElementTree
 from babel.messages import Catalog, Message, pofile
 from babel.messages.extract import extract_from_file
 
+from course_utils.files.cell_text import with_literals
 from course_utils.files.starter_text import with_explanations
 from course_utils.language import catalogue_path, languages
-from course_utils.setup.editions import diagram_path, generated_cell, is_generated, with_labels
+from course_utils.setup.editions import (
+    context_of,
+    diagram_path,
+    generated_cell,
+    has_own_code,
+    is_generated,
+    with_labels,
+)
 from tools.paths import NOTEBOOKS, ROOT
 from tools.translation.prose import CHAPTERS
 
@@ -56,10 +65,20 @@ def english_figures() -> Catalog:
     return template
 
 
+def english_cells() -> Catalog:
+    template = Catalog()
+    for path in CHAPTERS:
+        for cell in filter(has_own_code, json.loads(path.read_bytes())["cells"]):
+            collect = _collector(template, path, context_of(path, cell))
+            with_literals("".join(cell["source"]), collect)
+    return template
+
+
 DOMAINS = {
     "messages": english_messages,
     "starters": english_starters,
     "figures": english_figures,
+    "cells": english_cells,
 }
 
 
@@ -126,6 +145,8 @@ def problem_of(message: Message, domain: str) -> str:
             return "missing"
         if domain == "messages" and fields_of(translated) != fields_of(english):
             return "its {fields} differ"
+        if domain == "cells" and values_of(translated) != values_of(english):
+            return "it is no Python string with the same {values}"
         if _code_spans(translated) != _code_spans(english):
             return "its code spans differ"
         if domain == "figures" and not _is_xml(translated):
@@ -141,6 +162,25 @@ def fields_of(template: str) -> set[tuple[str | None, ...]] | None:
     except ValueError:
         return None
     return {(name, spec, conversion) for _, name, spec, conversion in parts if name is not None}
+
+
+def values_of(literal: str) -> list[tuple[str, int, str]] | None:
+    """What a literal computes, and with how many digits. Words and widths of columns may differ."""
+    try:
+        tree = ast.parse(f"({literal})", mode="eval").body
+    except SyntaxError:
+        return None
+    if isinstance(tree, ast.Constant) and isinstance(tree.value, str):
+        return []
+    if not isinstance(tree, ast.JoinedStr):
+        return None
+    values = []
+    for field in tree.values:
+        if isinstance(field, ast.FormattedValue) and not isinstance(field.value, ast.Constant):
+            code = re.sub(r"(?<!\[)'[^']*'(?!\])", "''", ast.unparse(field.value))
+            form = ast.unparse(field.format_spec)[2:-1] if field.format_spec else ""
+            values.append((code, field.conversion, re.sub(r"^[<>^]?(\+?)\d*", r"\1", form)))
+    return sorted(values)
 
 
 def _code_spans(text: str) -> set[str]:
