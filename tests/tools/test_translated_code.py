@@ -78,15 +78,17 @@ def test_a_name_that_the_chapter_looks_up_is_defined_in_every_language(chapter, 
     """Or a cell that was edited in English would fail among the translated ones."""
 
     def keys_defined(tree):
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Dict):
-                yield from node.keys
-            elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-                yield node.slice
+        if isinstance(tree, ast.Dict):
+            yield from tree.keys
+        elif isinstance(tree, ast.Subscript) and isinstance(tree.ctx, ast.Store):
+            yield tree.slice
+        for child in [] if isinstance(tree, ast.Compare) else ast.iter_child_nodes(tree):
+            yield from keys_defined(child)
 
     english = syntax_of(chapter, "en")
     subscripts = [node for node in ast.walk(english) if isinstance(node, ast.Subscript)]
     looked_up = strings_in(node.slice for node in subscripts if isinstance(node.ctx, ast.Load))
+    looked_up |= strings_in(node for node in ast.walk(english) if isinstance(node, ast.Compare))
     needed = looked_up & strings_in(keys_defined(english))
     assert needed <= strings_in(keys_defined(syntax_of(chapter, language)))
 
