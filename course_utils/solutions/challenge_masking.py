@@ -5,7 +5,7 @@ from torch import Tensor
 
 
 def mask_words(ids: Tensor, vocab: list[str], rate: float = 0.15) -> tuple[Tensor, Tensor]:
-    """The corrupted inputs, and the labels. Both are (batch, seq), and of the same type as ids.
+    """The corrupted inputs, and the labels. Both are tensors of ids, (batch, seq).
 
     `vocab[i]` is the piece with the id i. The special tokens are "[PAD]", "[UNK]", "[CLS]",
     "[SEP]" and "[MASK]", wherever they stand in `vocab`. All other pieces are ordinary. A word is
@@ -27,8 +27,9 @@ def mask_words(ids: Tensor, vocab: list[str], rate: float = 0.15) -> tuple[Tenso
     starts_word = torch.tensor([not piece.startswith("##") for piece in vocab], device=ids.device)
 
     # 1. All the pieces of a word read the same random number.
-    word_numbers = starts_word[ids].cumsum(dim=1) - 1  # (batch, seq), such as 0 1 1 1 2
-    numbers = torch.rand(ids.shape, device=ids.device)
+    batch, seq = ids.shape
+    word_numbers = starts_word[ids].cumsum(dim=1)  # (batch, seq), such as 1 2 2 2 3
+    numbers = torch.rand(batch, seq + 1, device=ids.device)  # for the words 0 to seq
     word_draw = numbers.gather(1, word_numbers)  # (batch, seq)
     is_target = (word_draw < rate) & is_ordinary[ids]
     labels = ids.masked_fill(~is_target, -100)

@@ -6,7 +6,7 @@ from torch import Tensor
 
 # Chapter 12r: check_part("challenge_masking", step="mask_words")
 def mask_words(ids: Tensor, vocab: list[str], rate: float = 0.15) -> tuple[Tensor, Tensor]:
-    """The corrupted inputs, and the labels. Both are (batch, seq), and of the same type as ids.
+    """The corrupted inputs, and the labels. Both are tensors of ids, (batch, seq).
 
     `vocab[i]` is the piece with the id i. The special tokens are "[PAD]", "[UNK]", "[CLS]",
     "[SEP]" and "[MASK]", wherever they stand in `vocab`. All other pieces are ordinary. A word is

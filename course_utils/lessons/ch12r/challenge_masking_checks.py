@@ -24,13 +24,16 @@ WRONG_LABEL = say("A label is neither -100 nor the original id at its place.")
 OTHERS_CHANGED = say("A token with the label -100 is changed in the inputs. Only targets may be.")
 SPECIAL_DRAWN = say("A target is replaced by a special token other than [MASK].")
 WORD_SPLIT = say("Some pieces of a word are targets, and others are not. Choose whole words.")
+WORDS_JOINED = say(
+    "Neighbouring words are chosen together. Only a piece that starts with ## continues a word."
+)
 WRONG_RATE = say(
     "The words are not chosen as often as `rate` says. Every word has that probability, however "
     "many pieces it has."
 )
 WRONG_SHARES = say(
-    "The targets are not 80% masked, 10% replaced and 10% unchanged. The random number that "
-    "chose a target cannot decide this too."
+    "The targets are not 80% masked, 10% replaced and 10% unchanged. Draw a new random number "
+    "for this decision, and look up the id of [MASK] in `vocab`."
 )
 SAME_ROWS = say("Equal rows always get the same targets. Each row needs its own random numbers.")
 
@@ -84,11 +87,10 @@ def chosen_words(n_rows: int, rate: float) -> Callable[[Any], None]:
             require(len(is_target[::2].unique(dim=0)) > 1 or not is_target.any(), SAME_ROWS)
         require(all(has_share(is_target[kind], rate) for kind in kinds), WRONG_RATE)
         if rate == 0.5:
-            together = is_target[::2, 1] & is_target[::2, 2]  # two words that are neighbours
-            require(
-                has_share(together, rate**2),
-                say("Neighbouring words are chosen together. A word ends where the next starts."),
-            )
+            for first in FIRST_IDS:
+                follows_a_word = (ids[:, 1:] == first) & ~torch.isin(ids[:, :-1], SPECIAL_IDS)
+                is_alike = is_target[:, 1:] == is_target[:, :-1]
+                require(has_share(is_alike[follows_a_word], 0.5), WORDS_JOINED)
 
     return run
 
@@ -156,11 +158,9 @@ MASK_WORDS = Step(
         WRONG_LABEL: {"return inputs, labels": "return inputs, inputs.where(is_target, -100)"},
         OTHERS_CHANGED: {"is_target & (draw < 0.9)": "draw < 0.9"},
         SPECIAL_DRAWN: {"is_ordinary.nonzero().flatten()": "torch.arange(len(vocab))"},
-        WORD_SPLIT: {"numbers.gather(1, word_numbers)": "numbers"},
+        WORD_SPLIT: {"numbers.gather(1, word_numbers)": "numbers[:, 1:]"},
         WRONG_SHARES: {"draw = torch.rand(ids.shape)": "draw = word_draw"},
-        SAME_ROWS: {
-            "numbers = torch.rand(ids.shape)": "numbers = torch.rand(ids.shape[1]).expand(ids.shape)"
-        },
+        SAME_ROWS: {"torch.rand(batch, seq + 1)": "torch.rand(seq + 1).expand(batch, -1)"},
     },
 )
 

@@ -26,7 +26,7 @@ PROBS = [0.2, 0.0, 0.4, 0.1, 0.3]
 
 ALWAYS_THE_SAME = say("Every draw gives the same token. Draw at random, and set no seed inside.")
 WRONG_TEMPERATURE = say(
-    "With a temperature, the tokens have the wrong shares. It divides the logits, before the "
+    "With a temperature, the tokens have the wrong shares. Divide the logits by it, before the "
     "softmax."
 )
 WRONG_TOP_K = say("With top_k, the tokens have the wrong shares. Exactly top_k tokens stay.")
@@ -66,12 +66,19 @@ def shares(hint: str, probs: list[float], kept: list[int], **options: Any) -> Ca
         if len(ids.unique()) == 1:  # is that the work of the settings?
             require(len(set(drawn(part, PROBS, 40))) > 1, ALWAYS_THE_SAME)
         found = [ids == token for token in range(len(probs))]
+        is_right = all(map(has_share, found, right))
+        if options and not is_right:  # a fault of the plain draw is not blamed on a setting
+            plain = torch.tensor(drawn(part, PROBS, N_DRAWS))
+            require(
+                all(has_share(plain == token, prob) for token, prob in enumerate(PROBS)),
+                say("The draw is wrong even with the default settings. Correct that first."),
+            )
         numbers = say(
             "The ids should have about the shares {right}, and they have {found}.",
             right=[round(share, 2) for share in right],
             found=[round(float(happened.float().mean()), 2) for happened in found],
         )
-        require(all(map(has_share, found, right)), f"{hint}\n{numbers}")
+        require(is_right, f"{hint}\n{numbers}")
 
     about = say(
         "{settings}, where the probabilities after the temperature are {probs}",
@@ -92,7 +99,10 @@ def takes_the_likeliest(part: Any) -> None:
 
 def reaches_p_exactly(part: Any) -> None:
     """Either of the two equal tokens may be the one that stays."""
-    require(len(set(drawn(part, [1.0, 1.0], 40, top_p=0.5))) == 1, WRONG_TOP_P)
+    require(
+        len(set(drawn(part, [1.0, 1.0], 40, top_p=0.5))) == 1,
+        say("When the total is exactly top_p, no further token stays, even if it is as likely."),
+    )
 
 
 def two_calls(part: Any) -> None:
