@@ -7,7 +7,7 @@ from collections import Counter
 
 def _terms(text: str) -> list[str]:
     """Each Hangul syllable, and each run of other letters and digits."""
-    return re.findall(r"[가-힣]|[^\W가-힣]+", text.lower())
+    return re.findall(r"[가-힣]|[^\W_가-힣]+", text.lower())
 
 
 def search(passages: list[str], question: str, k: int) -> list[int]:

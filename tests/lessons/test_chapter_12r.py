@@ -3,6 +3,7 @@
 import torch
 
 from course_utils.lessons.ch12r.exercises import my_encoder_fault
+from course_utils.solutions.challenge_masking import mask_words
 from tests.other_answers import OTHER_ANSWERS
 from tools.site.recording.chapter import code_cells, run
 
@@ -17,3 +18,9 @@ def test_the_probes_find_the_fault():
 
     logits = review["broken"](review["sentences"])
     assert torch.allclose(logits, logits[0], atol=1e-4)
+
+
+def test_the_solution_takes_a_row_that_starts_inside_a_word():
+    ids = torch.tensor([[1, 1, 0, 1]])
+    _, labels = mask_words(ids, ["play", "##ing", "[MASK]"], rate=1.0)
+    assert torch.equal(labels, ids)

@@ -16,6 +16,10 @@ PUNCTUATION = say("Punctuation hides a word. Cutting at spaces leaves it on the 
 PARTICLE = say("A Korean particle hides a word. Compare pieces that are smaller than a word.")
 RARE = say("A word that few passages have should count for more than one that many have.")
 SHORTER = say("Of two passages with the same words of the question, the shorter should be first.")
+SHORTER_IF_COMMON = say(
+    "The shorter passage should be first even if every passage has the word. Keep the "
+    "word's weight above 0."
+)
 REPEATS = say("A passage wins by repeating one word. Limit what the repeats of a word can add.")
 
 
@@ -48,9 +52,11 @@ def finds(hint: str, question: str, related: list[str], k: int = 9) -> Case:
     return Case(about(question, passages, k), run)
 
 
-def prefers(hint: str, question: str, better: str, worse: str, *more: str) -> Case:
+def prefers(
+    hint: str, question: str, better: str, worse: str, *more: str, others: Sequence[str] = OTHERS
+) -> Case:
     """It is tried in both orders, so that a tie does not pass."""
-    passages = [worse, *more, *OTHERS, better]
+    passages = [worse, *more, *others, better]
 
     def run(part: Any) -> None:
         for order in (passages, passages[::-1]):
@@ -70,7 +76,7 @@ def refuses(part: Any) -> None:
     require_refusal(hint, lambda: part.search(["bus"], "bus", -1))
 
 
-PATTERN = r"r'[가-힣]|[^\W가-힣]+'"
+PATTERN = r"r'[가-힣]|[^\W_가-힣]+'"
 IN_ALL = ["bus late", "bus early", "red bus"]
 
 SEARCH = Step(
@@ -109,6 +115,7 @@ SEARCH = Step(
         ),
         prefers(SHORTER, "bus", "bus kit", "bus kit jam van hill mint"),
         prefers(SHORTER, "bus", "bus kit jam", "bus kit jam van"),
+        prefers(SHORTER_IF_COMMON, "bus", "bus kit", "bus kit jam van", others=[]),
         prefers(REPEATS, "red bus", "red bus kit", " ".join(["red"] * 12), "bus jam"),
         Case(about("bus", ["bus"], -1), refuses),
     ],
