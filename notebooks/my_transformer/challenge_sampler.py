@@ -20,7 +20,7 @@ def write_text(
 
     `next_logits(ids)` takes a list of all the ids so far, the prompt included, and gives the next
     token's logits, (vocab,). Some may be -inf. The text stops after `max_tokens` new ids, or
-    after `end_id`, which stays in the result.
+    after a new `end_id`, which stays in the result. An `end_id` in the prompt stops nothing.
 
     Each token is a new random draw from the softmax of the logits divided by `temperature`, with
     these limits. None means no limit.

@@ -105,6 +105,14 @@ def reaches_p_exactly(part: Any) -> None:
     )
 
 
+def after_an_end(part: Any) -> None:
+    logits = torch.tensor(PROBS).log()
+    require(
+        len(written(part.write_text, lambda ids: logits.clone(), 1, prompt=[1, END])) > 0,
+        say("An end_id in the prompt stops the text. Look for it only among the new ids."),
+    )
+
+
 def two_calls(part: Any) -> None:
     first, second = (drawn(part, PROBS, 40) for _ in range(2))
     require(
@@ -169,6 +177,7 @@ WRITE_TEXT = Step(
         ),
         Case(say("top_p=0.5, and two tokens with equal logits"), reaches_p_exactly),
         Case("temperature=0.0", takes_the_likeliest),
+        Case(say("a prompt that ends with end_id"), after_an_end),
         Case(say("two calls with the same ids"), two_calls),
         refusal(temperature=-0.5),
         refusal(top_k=0),
