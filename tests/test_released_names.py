@@ -3,15 +3,18 @@
 The names are read from that release itself. tests/setup/test_upgrade.py runs its chapters whole.
 """
 
+import builtins
 import inspect
 import json
 import pkgutil
 import re
+import symtable
 
 import pytest
 
 import widgets
 from tests.releases import VERSION_2, checkout_of
+from tools.paths import NOTEBOOKS
 
 PACKAGE = r"(?:course_utils|widgets)"
 IMPORT = re.compile(rf"(?m)^ *(from {PACKAGE}\S* import (?:\([^)]*\)|.*))")
@@ -77,3 +80,31 @@ def test_the_example_explorer_works(texts):
     explorer.controls["score"].value = 0
     assert explorer.board.messages == [("summary", "The first gets 50%.")]
     assert explorer.figure().axes[0].get_title("left") == "Weights"
+
+
+def sources_of(path):
+    cells = json.loads(path.read_bytes())["cells"]
+    return {cell["id"]: "".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"}
+
+
+def names_in(source):
+    """The global names that a cell defines, and those that it needs from other cells."""
+    tables = [symtable.symtable(source, "cell", "exec")]
+    defined = {s.get_name() for s in tables[0].get_symbols() if s.is_assigned() or s.is_imported()}
+    used = set()
+    while tables:
+        table = tables.pop()
+        used |= {s.get_name() for s in table.get_symbols() if s.is_global() and s.is_referenced()}
+        tables += table.get_children()
+    return defined, used - defined - set(dir(builtins))
+
+
+def test_a_cell_that_an_update_leaves_as_it_was_finds_its_names(tmp_path_factory):
+    missing = {}
+    for path in checkout_of(VERSION_2, tmp_path_factory).glob("notebooks/*.ipynb"):
+        released, defined = sources_of(path), set()
+        for cell_id, source in sources_of(NOTEBOOKS / path.name).items():
+            if lacks := names_in(released.get(cell_id, ""))[1] - defined:
+                missing[path.name, cell_id] = lacks
+            defined |= names_in(source)[0]
+    assert missing == {}
