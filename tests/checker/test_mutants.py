@@ -65,4 +65,5 @@ def test_the_mutants_of_an_exercise(step):
     alive = [description for description in answers if Trial(step, answers[description]).passes()]
     listed = equivalent_mutants(f"chapter_{step.chapter}")
     assert found
-    assert_only_these_pass({text for text in listed if text.startswith(f"{step.name}:")}, alive)
+    scopes = (f"{step.name}:", f"{step.name}.")  # the function, and those inside it
+    assert_only_these_pass({text for text in listed if text.startswith(scopes)}, alive)
