@@ -75,8 +75,10 @@ class CachedModel:
         ids is the whole text so far. Raise a ValueError unless 1 <= count <= len(ids).
 
         The start that the text shares with that of the last call is not read again, except that
-        the last `count` ids are always read. A call may be interrupted in any layer, as it is when
-        you press Stop, and the next call must still be right.
+        the last `count` ids are always read.
+
+        Optional: if a call is interrupted in any layer, as it is when you press Stop, the next call
+        is still right.
         """
         raise NotImplementedError
 

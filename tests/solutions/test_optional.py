@@ -101,6 +101,27 @@ def test_a_long_text_never_has_a_whole_table_of_scores(tmp_path, monkeypatch):
     assert max(n_queries) == 256
 
 
+@pytest.mark.parametrize(
+    ("before", "during", "after"),
+    [
+        ([3, 1], [3, 1, 4, 1], [3, 1, 4, 1, 5]),
+        ([3, 1, 4, 1], [3, 7, 8, 2], [3, 1, 4, 1, 5]),
+        ([3, 1], [3, 1, 4, 1], [4, 1, 5]),
+        ([3, 1], [2, 7, 4, 1], [2, 7, 4, 1, 5]),
+    ],
+)
+def test_a_cached_model_is_right_after_a_stop_between_two_layers(before, during, after):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    model = new_llama()
+    cached = inference.CachedModel(model)
+    cached(before)
+    with model.blocks[1].norm_1.register_forward_pre_hook(stop), pytest.raises(KeyboardInterrupt):
+        cached(during)
+    assert_close(cached(after), model(torch.tensor([after]))[0, -1])
+
+
 def test_a_llama_that_transformers_saved(tmp_path):
     theirs = small_llama(tmp_path, rope_parameters={"rope_type": "default", "rope_theta": 30.0})
     ours = llama.load_llama(tmp_path)

@@ -1,7 +1,7 @@
 """The model that remembers which ids its cache holds."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -35,11 +35,6 @@ KEEPS_GRADIENTS = say("The logits carry gradients, which costs memory. Use torch
 SAME_LIST = say(
     "It goes wrong when the caller changes their list of ids after a call. Remember a copy of the "
     "list, and not the list itself."
-)
-NOT_SAFE = say(
-    "After an interrupted call, the next one is wrong. The interrupted call had already changed "
-    "some layers of the cache. Before the model runs, your list of read ids must name only the "
-    "shared start. Add the new ids to it afterwards."
 )
 STALE = say(
     "When the text does not continue the last one, the result is wrong. Compare the ids, stop at "
@@ -128,38 +123,6 @@ def list_is_changed(part: Any) -> None:
     require(is_plain(model(text), text) or not is_plain(control(list(text)), text), SAME_LIST)
 
 
-class Stop(KeyboardInterrupt):
-    """Not a real one, which must still end the check."""
-
-
-def interrupted(before: list[int], during: list[int], after: list[int]) -> Case:
-    def stop(*_: Any) -> None:
-        raise Stop
-
-    def run(part: Any) -> None:
-        model, control = part.CachedModel(tiny_llama()), part.CachedModel(tiny_llama())
-        if not all(is_plain(control(list(text)), text) for text in (before, during, after)):
-            return  # another case names that fault
-        model(list(before))
-        with tiny_llama().blocks[1].norm_1.register_forward_pre_hook(stop), suppress(Stop):
-            model(list(during))
-        try:
-            logits = model(list(after))
-        except RuntimeError:  # its layers hold different numbers of tokens
-            logits = None
-        require(is_plain(logits, after), NOT_SAFE)
-
-    return Case(
-        say(
-            "{before}, then {during} with Stop between two layers, then {after}",
-            before=before,
-            during=during,
-            after=after,
-        ),
-        run,
-    )
-
-
 def bad_counts(part: Any) -> None:
     model = part.CachedModel(tiny_llama())
     hint = say("It should raise a ValueError for a count of 0.")
@@ -186,10 +149,6 @@ CACHED_MODEL = Step(
         calls(([3, 1, 4, 1, 5], 3, 5), ([3, 1, 4, 7, 8, 2], 2, 3)),
         Case(say("texts that differ near their start"), another_text),
         Case(say("a list that the caller changes between two calls"), list_is_changed),
-        interrupted([3, 1], [3, 1, 4, 1], [3, 1, 4, 1, 5]),
-        interrupted([3, 1, 4, 1], [3, 7, 8, 2], [3, 1, 4, 1, 5]),
-        interrupted([3, 1], [3, 1, 4, 1], [4, 1, 5]),
-        interrupted([3, 1], [2, 7, 4, 1], [2, 7, 4, 1, 5]),
         Case(say("counts that the text cannot give"), bad_counts),
     ],
     mistakes={
@@ -197,7 +156,6 @@ CACHED_MODEL = Step(
         READS_TOO_MUCH: {"shared += 1": "pass"},
         STALE: {"break": "continue"},
         SAME_LIST: {"list(ids)": "ids"},
-        NOT_SAFE: {"self.read = ids[:shared]": "pass"},
         say("The logits are those of the first ids that were read. Take the last `count`."): {
             "states[0, -count:]": "states[0, :count]"
         },
