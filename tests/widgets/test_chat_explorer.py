@@ -1,5 +1,7 @@
 """The chat explorer, and SmolLM2 in the explorers that were first made for GPT-2."""
 
+from types import SimpleNamespace
+
 import pytest
 import torch
 
@@ -105,6 +107,33 @@ def test_adapters_are_switched_for_the_answer_alone_and_training_is_noticed(part
     chat.set(adapter=False)
     assert chat.answer == untuned
     assert all(adapter.enabled for adapter in lora.find_adapters(model).values())
+
+
+def test_after_stop_a_learners_cache_is_replaced_and_otherwise_it_is_kept():
+    made = []
+
+    class CachedModel:
+        """It is useless once a call has been stopped, which the checks allow."""
+
+        def __init__(self, model):
+            self.is_broken = False
+            made.append(self)
+
+        def __call__(self, ids):
+            if ids == [0]:
+                self.is_broken = True
+                raise KeyboardInterrupt
+            logits = torch.zeros(len(chat_model.chat_tokenizer()))
+            logits[0 if self.is_broken else ids[-1]] = 1
+            return logits
+
+    inference = SimpleNamespace(CachedModel=CachedModel)
+    writer = chat_model.Writer(torch.nn.Linear(1, 1), inference, None, True, 0)
+    assert writer.next_token((5,)) == 5
+    with pytest.raises(KeyboardInterrupt):
+        writer.next_token((0,))
+    assert [writer.next_token((6,)), writer.next_token((6, 7))] == [6, 7]
+    assert len(made) == 2
 
 
 def test_wrong_arguments_are_named(parts):

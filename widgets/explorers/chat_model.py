@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -110,7 +110,7 @@ class Writer:
         if isinstance(model, Llama):
             self._next_logits = _Cached(model)
         elif inference is not None:
-            self._next_logits = inference.CachedModel(model)
+            self._next_logits = _LearnersCached(inference, model)
         else:
             self._next_logits = lambda ids: model(torch.tensor([ids], device=device))[0, -1]
 
@@ -145,6 +145,23 @@ class Writer:
 
 def adapters_of(model: nn.Module) -> list[Any]:
     return [module for module in model.modules() if "enabled" in vars(module)]
+
+
+class _LearnersCached:
+    """A learner's `CachedModel` need not survive Stop, so a new one follows an unfinished call."""
+
+    def __init__(self, inference: ModuleType, model: nn.Module) -> None:
+        self._make = partial(inference.CachedModel, model)
+        self._cached = self._make()
+        self._is_unfinished = False
+
+    def __call__(self, ids: list[int]) -> Tensor:
+        if self._is_unfinished:
+            self._cached = self._make()
+        self._is_unfinished = True
+        logits: Tensor = self._cached(ids)
+        self._is_unfinished = False
+        return logits
 
 
 class _Cached:
