@@ -43,7 +43,9 @@ class KVCache:
     def truncate(self, length: int) -> None:
         """Keep the first `length` tokens of every layer, and forget the rest. It may be 0.
 
-        The layers need not hold equally many tokens. One that holds fewer keeps them all.
+        A cache that holds fewer tokens keeps them all.
+
+        Optional: it also works if the layers differ in length, as after an interrupted call.
         """
         for layer, (k, v) in self.layers.items():
             self.layers[layer] = (k[:, :, :length], v[:, :, :length])

@@ -82,7 +82,7 @@ class GPT(nn.Module):
     def read_out(self, x: Tensor) -> Tensor:
         """From states, (..., d_model), to logits, (..., vocab_size).
 
-        It applies `norm`, and then takes the dot product with each row of the token table.
+        A logit is the dot product of a row of the token table with the state after `norm`.
         """
         raise NotImplementedError
 
@@ -148,11 +148,11 @@ def read_config(folder: Path) -> GPTConfig:
 def read_weights(folder: Path) -> dict[str, Tensor]:
     """Every tensor in the folder's model.safetensors, by name, in the layout of our layers.
 
-    1. Some files start names with "transformer.", which is removed.
-    2. The weights of the layers c_attn, c_proj and c_fc are stored as (in, out). They are
-       transposed. No other tensor is.
-    3. The weight and the bias of c_attn are each cut into three equal pieces. In their names,
-       "c_attn" becomes "query", "key" and "value", in that order. No name with c_attn is left.
+    - No name starts with "transformer.", although some files have that before their names.
+    - The weights of the layers c_attn, c_proj and c_fc are stored as (in, out), and returned as
+      (out, in). No other tensor is transposed.
+    - The weight and the bias of c_attn each give three tensors, for equal thirds of its outputs.
+      Their names have "query", "key" and "value", in that order, and no name has "c_attn".
     """
     raise NotImplementedError
 

@@ -117,7 +117,7 @@ class GroupedQueryAttention(nn.Module):
         raise NotImplementedError
 
     def mix(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> Tensor:
-        """Attend, merge the heads, and apply `w_o`. Returns (batch, queries, d_model).
+        """The layer's output for these heads, after `w_o`. Returns (batch, queries, d_model).
 
         q, k and v are as `project` gives them, but there may be more keys than queries. The mask
         is (queries, keys), and True means "may attend". Neighbouring query heads form a group: with

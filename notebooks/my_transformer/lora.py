@@ -144,7 +144,7 @@ def load_adapters(model: Llama, path: Path) -> None:
 
 # Chapter 19: check_part("lora", step="merge_adapters")
 def merge_adapters(model: Llama) -> None:
-    """Add each adapter's update to the weight of its `base`, and put `base` back, in place.
+    """Replace each adapter, in place, by its own `base`, whose weight then includes the update.
 
     The model is then an ordinary `Llama`, which computes what it did with its adapters enabled.
 

@@ -99,6 +99,19 @@ def test_with_every_cell_run_twice(number):
     assert printed(first) == printed(second)
 
 
+@pytest.mark.parametrize("unit", [1, 2, 3, 4])
+def test_a_unit_of_chapter_18_runs_in_a_new_kernel_after_the_imports(unit):
+    notebook = chapter("18")
+    cells = notebook.cells
+    first = [cell.id for cell in cells].index("imports") + 1
+    later = [i for i, cell in enumerate(cells) if re.search(r"Unit \d starts here", cell.source)]
+    borders = [first, *later, len(cells)]
+    assert len(borders) == 5
+    notebook.cells = cells[:first] + cells[borders[unit - 1] : borders[unit]]
+    client_for(notebook).execute()
+    assert "Charts:" in printed(notebook)
+
+
 def reseeded(source, seed):
     return re.sub(r"(manual_seed\(|seed: int = |seed=)0", rf"\g<1>{seed}", source)
 

@@ -61,7 +61,7 @@ def truncated(length: int) -> Case:
         kv = part.KVCache()
         kv.truncate(0)
         extended(kv, 0, numbers(2, 3, 6, 4))
-        extended(kv, 1, numbers(2, 3, 5, 4))
+        extended(kv, 1, numbers(2, 3, 6, 4))
         kv.truncate(length)
         seen = {say("the length after `truncate`"): kv.length()}
         if kv.length() != min(length, 6):
@@ -71,7 +71,7 @@ def truncated(length: int) -> Case:
             seen[name] = extended(kv, layer, numbers(2, 3, 1, 4))
         return Observation(seen)
 
-    return Case(say("layers of 6 and of 5 tokens, and then truncate({length})", length=length), run)
+    return Case(say("two layers of 6 tokens, and then truncate({length})", length=length), run)
 
 
 KV_CACHE = Step(
