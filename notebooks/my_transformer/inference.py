@@ -36,7 +36,9 @@ class KVCache:
     def truncate(self, length: int) -> None:
         """Keep the first `length` tokens of every layer, and forget the rest. It may be 0.
 
-        The layers need not hold equally many tokens. One that holds fewer keeps them all.
+        A cache that holds fewer tokens keeps them all.
+
+        Optional: it also works if the layers differ in length, as after an interrupted call.
         """
         raise NotImplementedError
 
@@ -75,8 +77,10 @@ class CachedModel:
         ids is the whole text so far. Raise a ValueError unless 1 <= count <= len(ids).
 
         The start that the text shares with that of the last call is not read again, except that
-        the last `count` ids are always read. A call may be interrupted in any layer, as it is when
-        you press Stop, and the next call must still be right.
+        the last `count` ids are always read.
+
+        Optional: if a call is interrupted in any layer, as it is when you press Stop, the next call
+        is still right.
         """
         raise NotImplementedError
 
