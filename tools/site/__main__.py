@@ -17,6 +17,7 @@ from tools.site.own_text import write_own_text
 from tools.site.pages import Edition
 from tools.site.recording.runs import CHAPTERS, record_chapters
 from tools.site.serving import SITE
+from tools.site.slides.library import write_library
 from tools.site.whole_model import write_examples
 from widgets.framework.board import one_module, one_stylesheet
 
@@ -35,6 +36,7 @@ def build(chapters: Sequence[str], repository: str) -> None:
     for chapter in chapters:
         for folder in RECORDINGS.glob(f"{chapter}/*/"):
             shutil.copytree(folder, SITE / "recordings" / folder.name)
+    write_library(SITE)
     write_examples(SITE)
     write_own_text(SITE)
 

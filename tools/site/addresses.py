@@ -21,15 +21,20 @@ def address_of(source: str, language: str) -> str:
     return in_edition(language, address) if source.startswith("notebooks/") else address
 
 
+def deck_address(notebook: str, language: str) -> str:
+    return in_edition(language, f"slides/{notebook.removesuffix('.ipynb')}.html")
+
+
 def relative(address: str, page: str) -> str:
     return posixpath.relpath(f"/{address}", posixpath.dirname(f"/{page}"))
 
 
-def link_on_the_site(link: str, source: str, language: str) -> str:
-    """A link that is written in the file `source`, as that file's page needs it."""
+def link_on_the_site(link: str, source: str, language: str, page: str = "") -> str:
+    """A link that is written in the file `source`, as that file's own page needs it, or `page`."""
     parts = urlsplit(link)
-    if parts.scheme or not parts.path:
+    if parts.scheme or not (parts.path or page):
         return link
-    target = posixpath.normpath(posixpath.join(posixpath.dirname(source), parts.path))
-    path = relative(address_of(target, language), address_of(source, language))
+    folder, name = posixpath.split(source)
+    target = posixpath.normpath(posixpath.join(folder, parts.path or name))
+    path = relative(address_of(target, language), page or address_of(source, language))
     return parts._replace(path=path).geturl()

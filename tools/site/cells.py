@@ -39,10 +39,10 @@ def chapter_body(
     pieces: list[tuple[str, str]] = []  # the kind of each, and its HTML
     for cell in with_notebook_tasks_marked(notebook["cells"], chapter):
         if cell["cell_type"] == "code":
-            outputs = _outputs(cell, chapter, markup, site, page, language)
+            outputs = "".join(outputs_of(cell, chapter, markup, site, page, language))
             new = [("prose", f'<div class="cell">{_code(cell)}{outputs}</div>\n')]
         else:
-            new = [(kind, markup.render(text)) for kind, text in _cut_at_callouts(_prose(cell))]
+            new = [(kind, markup.render(text)) for kind, text in cut_at_callouts(prose_of(cell))]
         if _belongs_to_a_task(cell) and pieces[-1][0] == "task":
             new = [("task", "".join(html for _, html in [pieces.pop(), *new]))]
         pieces += new
@@ -63,14 +63,14 @@ def _paragraphs(cell: Cell) -> list[str]:
     return "".join(cell["source"]).split("\n\n")
 
 
-def _prose(cell: Cell) -> str:
+def prose_of(cell: Cell) -> str:
     """The page has its own opening, and its own links to the neighbours."""
     if cell["id"] == "title":
         return "\n\n".join(each for each in _paragraphs(cell)[2:] if not LINKS.fullmatch(each))
     return "" if cell["id"] == "neighbours" else "".join(cell["source"])
 
 
-def _cut_at_callouts(markdown: str) -> list[tuple[str, str]]:
+def cut_at_callouts(markdown: str) -> list[tuple[str, str]]:
     """The kind of each piece, and its text. A callout starts with certain words in bold."""
     words = say("Predict."), say("Exercise."), say("Step {number}:", number=0)
     predict, exercise, step = (re.escape(f"**{each}").replace("0", r"\d+") for each in words)
@@ -81,10 +81,10 @@ def _cut_at_callouts(markdown: str) -> list[tuple[str, str]]:
 
 def _belongs_to_a_task(cell: Cell) -> bool:
     roles = cell["metadata"].get("course", {}).keys()
-    return bool(roles & ROLES_IN_A_TASK or _checked_by(cell))
+    return bool(roles & ROLES_IN_A_TASK or checked_by(cell))
 
 
-def _checked_by(cell: Cell) -> str:
+def checked_by(cell: Cell) -> str:
     """The name of the step or the part, if the cell does nothing but check it."""
     call = re.fullmatch(r'check_part\(.*"(\w+)"\)', "".join(cell["source"]))
     return call[1] if call else ""
@@ -103,7 +103,7 @@ def _code(cell: Cell) -> str:
     code = code_block(source, "python", dimmed=checks)
     if cell["id"] in ("imports", "setup"):
         label = say("Show the set-up")
-    elif name := _checked_by(cell):
+    elif name := checked_by(cell):
         label = say("Show how to check {name}", name=name)
     elif cell["metadata"].get("course", {}).get("folded") or _only_draws(statements):
         label = say("Show the code")
@@ -126,7 +126,9 @@ def _only_draws(cell: ast.Module) -> bool:
     return calls[-1:] == ["show"] or any(name.endswith("Explorer") for name in calls)
 
 
-def _outputs(cell: Cell, chapter: str, markup: Markup, site: Path, page: str, language: str) -> str:
+def outputs_of(
+    cell: Cell, chapter: str, markup: Markup, site: Path, page: str, language: str
+) -> list[str]:
     recording = f"{chapter}-{cell['id']}"
     is_recorded = (site / "recordings" / recording).exists()
     stored = cell["outputs"][:-1] if is_recorded else cell["outputs"]
@@ -136,7 +138,7 @@ def _outputs(cell: Cell, chapter: str, markup: Markup, site: Path, page: str, la
         outputs.append(explorer(recording, site, page, language))
     elif "ModelExplorer(" in source:
         outputs[-1] = whole_model.embedded(source, page, language, outputs[-1])
-    return "".join(outputs)
+    return [html for html in outputs if html]
 
 
 def _output(output: dict[str, Any], markup: Markup, site: Path, page: str) -> str:

@@ -42,7 +42,11 @@ def code_block(code: str, language: str, dimmed: Sequence[int] = ()) -> str:
 class Markup:
     """It renders the cells of one file in turn, and collects their sections."""
 
-    def __init__(self, source: str, language: str, definitions: Definitions | None = None) -> None:
+    def __init__(
+        self, source: str, language: str, definitions: Definitions | None = None, page: str = ""
+    ) -> None:
+        """`page` is the address at which the HTML will stand, if that is not the file's own."""
+        self._page = page
         self._source, self._language, self._definitions = source, language, definitions
         self.sections: list[Section] = []
         self._parser = MarkdownIt("commonmark").enable("table").use(dollarmath_plugin)
@@ -87,7 +91,7 @@ class Markup:
         self.sections.append(Section(int(opening.tag[1]), heading, anchor))
 
     def _link(self, link: Any) -> str:
-        return link_on_the_site(link, self._source, self._language)
+        return link_on_the_site(link, self._source, self._language, self._page)
 
     def _image(self, tokens: list[Token], i: int, *_: Any) -> str:
         link = str(tokens[i].attrs["src"])

@@ -16,11 +16,12 @@ from course_utils.syllabus import Lesson, lessons, names
 from tools.colab.addresses import colab_route, readme_route
 from tools.language import readme_name
 from tools.paths import NOTEBOOKS, ROOT
-from tools.site.addresses import address_of, in_edition, relative
+from tools.site.addresses import address_of, deck_address, in_edition, relative
 from tools.site.cells import chapter_body, chapter_opening
 from tools.site.definitions import Definitions, Entry
 from tools.site.markup import Markup, Section, code_block
 from tools.site.pictures import without_its_own_theme
+from tools.site.slides.deck import slides_of
 from tools.syllabus.tables import megabytes, title_of
 
 TEMPLATES = Environment(
@@ -68,6 +69,17 @@ class Edition:
         self._write(self._from_template("model.html", say("See a whole model")), "model.html")
         self._write_search_index(other_editions)
         self._write(self._from_template("index.html", ""), "index.html")
+        self.write_slides()
+
+    def write_slides(self) -> None:
+        self._write(self._from_template("slides/index.html", say("Slides")), "slides/index.html")
+        for lesson, chapter in zip(lessons(), self.chapters):
+            deck = Page(chapter.source, self.deck_of(chapter), chapter.title, lesson=lesson)
+            slides = slides_of(lesson, self.language, self.site)
+            self._write(deck, "slides/deck.html", chapter=chapter, slides=slides)
+
+    def deck_of(self, chapter: Page) -> str:
+        return deck_address(Path(chapter.source).name, self.language)
 
     def groups(self) -> list[tuple[str, list[Page]]]:
         """The name of each group of chapters, and its pages."""
@@ -153,7 +165,7 @@ class Edition:
             if code != self.language
         ]
 
-    def _write(self, page: Page, template: str) -> None:
+    def _write(self, page: Page, template: str, **more: Any) -> None:
         text = TEMPLATES.get_template(template).render(
             say=say,
             title_of=title_of,
@@ -163,6 +175,7 @@ class Edition:
             counterparts=self._counterparts(page),
             to=partial(relative, page=page.address),
             own=lambda address: relative(in_edition(self.language, address), page.address),
+            **more,
         )
         (self.site / page.address).parent.mkdir(parents=True, exist_ok=True)
         (self.site / page.address).write_text(text, "utf-8")

@@ -1,6 +1,6 @@
 """Reads a lesson's `site.toml`: for each of its explorers, the settings that the site offers.
 
-docs/site.md explains each key.
+docs/site.md explains each key, and docs/slides.md the table `slides`.
 """
 
 from collections.abc import Sequence
@@ -14,8 +14,17 @@ from tools.site.recording.grid import EVERY, AsMenu, Plan, Values, every_value, 
 
 
 @dataclass(frozen=True)
+class SlideChoices:
+    """The ids of cells for which the rules of the slides choose badly."""
+
+    add: list[str] = field(default_factory=list)
+    drop: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class _File:
     explorers: list[dict[str, Any]]
+    slides: SlideChoices = SlideChoices()
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,12 @@ def plans_of(lesson: Lesson) -> list[Plan]:
         grid = {name: _values(name, plan.grid, path) for name in plan.grid}
         plans.append(replace(plan, grid=grid))
     return plans
+
+
+def slide_choices_of(lesson: Lesson) -> SlideChoices:
+    path = lesson.folder / "site.toml"
+    choices: SlideChoices = checked(_File, read_toml(path), path).slides
+    return choices
 
 
 def _values(name: str, grid: dict[str, Any], path: Path) -> Values | AsMenu:

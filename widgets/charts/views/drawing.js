@@ -104,7 +104,8 @@ export function plotArea(host, spec, { left, width, right = 12, bottom = 22 }) {
   label(plot, 0, 0, spec.y_label, "middle", { class: "tc-soft", transform: upright });
   const pointer = (event) => {
     const box = root.getBoundingClientRect();
-    return [event.clientX - box.left - left, event.clientY - box.top - TOP_MARGIN];
+    const scale = box.height / root.height.baseVal.value; // a slide enlarges its charts
+    return [(event.clientX - box.left) / scale - left, (event.clientY - box.top) / scale - TOP_MARGIN];
   };
   return { root, plot, pointer };
 }

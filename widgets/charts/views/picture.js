@@ -48,8 +48,9 @@ export function createPicture(board, onPick) {
   function tip(event, text) {
     const box = board.getBoundingClientRect();
     tooltip.textContent = text;
-    const [x, y] = [event.clientX - box.left, event.clientY - box.top];
-    const flipped = x + 14 + tooltip.offsetWidth > box.width;
+    const scale = box.width / board.offsetWidth; // a slide enlarges its charts
+    const [x, y] = [(event.clientX - box.left) / scale, (event.clientY - box.top) / scale];
+    const flipped = x + 14 + tooltip.offsetWidth > board.offsetWidth;
     tooltip.style.left = `${Math.max(0, flipped ? x - 14 - tooltip.offsetWidth : x + 14)}px`;
     tooltip.style.top = `${Math.max(0, y - 8 - tooltip.offsetHeight)}px`;
   }

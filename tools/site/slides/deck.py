@@ -1,0 +1,96 @@
+"""A chapter's ideas as slides. An idea that is too long for one is split, and never squeezed."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from course_utils.language import ENGLISH
+from course_utils.setup.editions import contents_in
+from course_utils.syllabus import Lesson, check_names
+from tools.paths import NOTEBOOKS
+from tools.site.addresses import deck_address
+from tools.site.cells import outputs_of
+from tools.site.markup import Markup
+from tools.site.recording.plans import slide_choices_of
+from tools.site.slides.blocks import blocks_of
+from tools.site.slides.ideas import Idea, ideas_of
+from tools.site.slides.pieces import HEIGHT, LINE, Piece, pieces_of
+from tools.site.things_to_try import with_notebook_tasks_marked
+
+MOST_POINTS = 5  # sentences or items on one slide
+
+
+@dataclass(frozen=True)
+class Slide:
+    """All but the id and the kind is HTML."""
+
+    id: str  # its cell's id, and its number among that cell's slides
+    kind: str
+    section: str
+    heading: str
+    body: str
+    notes: str
+    things_to_try: list[str]
+
+
+def slides_of(lesson: Lesson, language: str, site: Path) -> list[Slide]:
+    address = deck_address(lesson.notebook, language)
+    markup = Markup(f"notebooks/{lesson.notebook}", language, page=address)
+    cells = json.loads(contents_in(language, NOTEBOOKS, Path(lesson.notebook)))["cells"]
+    choices = slide_choices_of(lesson)
+    ids = [cell["id"] for cell in cells]
+    check_names([*choices.add, *choices.drop], ids, lesson.folder / "site.toml", "slides")
+
+    cells = with_notebook_tasks_marked(cells, lesson.number)
+    blocks = blocks_of(
+        [cell for cell in cells if cell["id"] not in choices.drop],
+        lambda cell: outputs_of(cell, lesson.number, markup, site, address, language),
+    )
+    terms = [name if language == ENGLISH else term.korean for name, term in lesson.terms.items()]
+    return as_slides(ideas_of(blocks, terms, choices.add), markup)
+
+
+def as_slides(ideas: list[Idea], markup: Markup) -> list[Slide]:
+    slides = []
+    counts: Counter[str] = Counter()
+    for idea in ideas:
+        section, heading = markup.render_line(idea.section), markup.render_line(idea.heading)
+        notes = "".join(markup.render(block.text) for block in idea.notes)
+        things_to_try = [markup.render(item) for item in idea.things_to_try]
+        for pieces in split([piece for block in idea.shown for piece in pieces_of(block, markup)]):
+            counts[idea.cell] += 1
+            name = f"{idea.cell}-{counts[idea.cell]}"
+            body = "".join(piece.html for piece in pieces)
+            slides.append(Slide(name, idea.kind, section, heading, body, notes, things_to_try))
+    return slides
+
+
+def split(pieces: list[Piece]) -> list[list[Piece]]:
+    """As few slides as will hold them, filled about equally."""
+    fewest = _filled(pieces, HEIGHT)
+    for room in range(HEIGHT // 3, HEIGHT, LINE // 2):
+        if len(even := _filled(pieces, room)) <= len(fewest):
+            return even
+    return fewest
+
+
+def _filled(pieces: list[Piece], room: float) -> list[list[Piece]]:
+    """The text that follows a picture speaks of it, so the picture stays while that text goes on."""
+    slides: list[list[Piece]] = [[]]
+    for piece in pieces:
+        last = slides[-1]
+        if last and not _fit([*last, piece], room):
+            if last[-1].leads_in and len(last) > 1 and _fit([last[-1], piece], HEIGHT):
+                slides.append([last.pop()])
+            else:
+                pictures = [each for each in last if each.kind == "picture"][-1:]
+                stays = piece.kind == "text" and _fit([*pictures, piece], HEIGHT)
+                slides.append(pictures if stays else [])
+        slides[-1].append(piece)
+    return slides
+
+
+def _fit(pieces: list[Piece], room: float) -> bool:
+    n_points = sum(piece.kind == "text" for piece in pieces)
+    return sum(piece.height for piece in pieces) <= room and n_points <= MOST_POINTS
