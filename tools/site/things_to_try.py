@@ -1,6 +1,6 @@
 """Marks the things to try that a reader of the site cannot do, and their answers.
 
-The things to try are the numbered list in the cell before an explorer. The paragraph before the
+The things to try are the numbered list in the prose before an explorer. The paragraph before the
 list has the number 0, and the paragraph after it has the number after the last. The answers are the
 list that is folded at the start of the cell after the explorer.
 """
@@ -22,7 +22,8 @@ def with_notebook_tasks_marked(cells: list[Cell], chapter: str) -> list[Cell]:
     cells = list(cells)
     for plan in plans_of(lesson_numbered(chapter)):
         place = [cell["id"] for cell in cells].index(plan.cell)
-        tasks, answers = lines_of(cells[place - 1]), lines_of(cells[place + 1])
+        before = prose_before(cells, place)
+        tasks, answers = lines_of(cells[before]), lines_of(cells[place + 1])
         task_lines, answer_lines = numbered_lines(tasks), _answer_lines(answers)
         for number in [*plan.notebook_only, *plan.notebook_only_at_end]:
             if number not in task_lines:
@@ -31,9 +32,14 @@ def with_notebook_tasks_marked(cells: list[Cell], chapter: str) -> list[Cell]:
             tasks[line] = _marked(tasks[line], whole=number in plan.notebook_only)
             if number in plan.notebook_only and number in answer_lines:
                 answers[answer_lines[number]] = _marked(answers[answer_lines[number]], whole=True)
-        cells[place - 1] = cells[place - 1] | {"source": "\n".join(tasks)}
+        cells[before] = cells[before] | {"source": "\n".join(tasks)}
         cells[place + 1] = cells[place + 1] | {"source": "\n".join(answers)}
     return cells
+
+
+def prose_before(cells: list[Cell], place: int) -> int:
+    """A cell of code may stand between an explorer and its things to try."""
+    return max(i for i in range(place) if cells[i]["cell_type"] == "markdown")
 
 
 def lines_of(cell: Cell) -> list[str]:

@@ -64,6 +64,8 @@ def plans_of(lesson: Lesson) -> list[Plan]:
 
 
 def slide_choices_of(lesson: Lesson) -> SlideChoices:
+    if lesson.is_review:  # it has no such file
+        return SlideChoices()
     path = lesson.folder / "site.toml"
     choices: SlideChoices = checked(_File, read_toml(path), path).slides
     return choices
