@@ -14,7 +14,12 @@ from tools.paths import NOTEBOOKS
 from tools.site.addresses import address_of
 from tools.site.recording.plans import plans_of
 from tools.site.serving import SITE
-from tools.site.things_to_try import lines_of, numbered_lines, with_notebook_tasks_marked
+from tools.site.things_to_try import (
+    lines_of,
+    numbered_lines,
+    prose_before,
+    with_notebook_tasks_marked,
+)
 
 MARKED = re.compile(r'<span class="notebook-only"><small>.*?</small> (.*)</span>')
 each_lesson = pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.number)
@@ -94,7 +99,9 @@ def test_the_things_to_try_name_nothing_that_the_site_lacks(lesson, language):
     for plan in plans_of(lesson):
         index = SITE / "recordings" / plan.name / language / "index.json"
         recording = json.loads(index.read_bytes())
-        lines = lines_of(cells[[cell["id"] for cell in cells].index(plan.cell) - 1])
+        lines = lines_of(
+            cells[prose_before(cells, [cell["id"] for cell in cells].index(plan.cell))]
+        )
         tasks = numbered_lines(lines)
         for line in [tasks[number] for number in tasks if number > 0] or tasks.values():
             lacks = what_the_site_lacks(MARKED.sub("", lines[line]), recording, language == ENGLISH)

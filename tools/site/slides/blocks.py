@@ -1,7 +1,7 @@
 """Cuts a chapter's cells into blocks, such as a paragraph, a table or a chart, and names each."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,14 +42,19 @@ class Block:
         return self.kind in ("chart", "printed")
 
 
-def blocks_of(cells: list[Cell], outputs_of: Callable[[Cell], list[str]]) -> list[Block]:
-    """An exercise or a step is a block of the kind `task`, which has no text."""
+def blocks_of(
+    cells: list[Cell], outputs_of: Callable[[Cell], list[str]], explorers: Collection[str] = ()
+) -> list[Block]:
+    """An exercise or a step, with its hints and solution, gives empty blocks of the kind `task`.
+
+    `explorers` has the ids of the cells that have a plan for the site.
+    """
     blocks = []
     for cell in cells:
         if cell["metadata"].get("course", {}).keys() & ROLES_IN_A_TASK or checked_by(cell):
             blocks.append(Block("task", "", cell["id"]))
         elif cell["cell_type"] == "code":
-            blocks += [Block(_output_kind(html), html, cell["id"]) for html in outputs_of(cell)]
+            blocks += _outputs(cell, outputs_of(cell), explorers)
         else:
             for kind, text in cut_at_callouts(prose_of(cell)):
                 is_task = kind == "task"
@@ -93,7 +98,7 @@ def sentences(paragraph: str) -> list[str]:
         if is_whole and not re.match("[a-z]", word):
             found.append("")
         found[-1] = f"{found[-1]} {word}".lstrip()
-    return found
+    return [sentence for sentence in found if sentence]
 
 
 def _parts(markdown: str, level: int) -> Iterator[tuple[str, str]]:
@@ -104,7 +109,9 @@ def _parts(markdown: str, level: int) -> Iterator[tuple[str, str]]:
             yield token.type, "\n".join(lines[slice(*token.map)]).strip()
 
 
-def _output_kind(html: str) -> str:
-    if html.startswith(('<div class="explorer"', '<div class="whole-model')):
-        return "explorer"
-    return "chart" if html.startswith('<a class="picture"') else "printed"
+def _outputs(cell: Cell, outputs: list[str], explorers: Collection[str]) -> list[Block]:
+    if cell["id"] in explorers or "ModelExplorer(" in "".join(cell["source"]):
+        return [Block("explorer", outputs[-1], cell["id"])]
+    if cell["metadata"].get("course", {}).get("shows_rows"):  # only a notice of that is stored
+        return [Block("printed", "", cell["id"])]
+    return [Block("chart" if "<img" in html else "printed", html, cell["id"]) for html in outputs]

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from course_utils.language import ENGLISH
@@ -12,13 +13,13 @@ from tools.paths import NOTEBOOKS
 from tools.site.addresses import deck_address
 from tools.site.cells import outputs_of
 from tools.site.markup import Markup
-from tools.site.recording.plans import slide_choices_of
+from tools.site.recording.plans import plans_of, slide_choices_of
 from tools.site.slides.blocks import blocks_of
 from tools.site.slides.ideas import Idea, ideas_of
 from tools.site.slides.pieces import HEIGHT, LINE, Piece, pieces_of
 from tools.site.things_to_try import with_notebook_tasks_marked
 
-MOST_POINTS = 5  # sentences or items on one slide
+MOST_POINTS = 6  # sentences or items on one slide
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,12 @@ def slides_of(lesson: Lesson, language: str, site: Path) -> list[Slide]:
     blocks = blocks_of(
         [cell for cell in cells if cell["id"] not in choices.drop],
         lambda cell: outputs_of(cell, lesson.number, markup, site, address, language),
+        explorers=[plan.cell for plan in plans_of(lesson)],
     )
+    prose = [cell["id"] for cell in cells if cell["cell_type"] == "markdown"]
+    added = prose if lesson.is_review else choices.add  # a review is nothing but its problems
     terms = [name if language == ENGLISH else term.korean for name, term in lesson.terms.items()]
-    return as_slides(ideas_of(blocks, terms, choices.add), markup)
+    return as_slides(ideas_of(blocks, terms, added), markup)
 
 
 def as_slides(ideas: list[Idea], markup: Markup) -> list[Slide]:
@@ -67,26 +71,28 @@ def as_slides(ideas: list[Idea], markup: Markup) -> list[Slide]:
 
 
 def split(pieces: list[Piece]) -> list[list[Piece]]:
-    """As few slides as will hold them, filled about equally."""
+    """As few slides as will hold them. Slides of only text are filled about equally."""
     fewest = _filled(pieces, HEIGHT)
-    for room in range(HEIGHT // 3, HEIGHT, LINE // 2):
-        if len(even := _filled(pieces, room)) <= len(fewest):
-            return even
+    if all(piece.kind == "text" for piece in pieces):
+        for room in range(HEIGHT // 3, HEIGHT, LINE // 2):
+            if len(even := _filled(pieces, room)) <= len(fewest):
+                return even
+
+    # The text that follows a picture speaks of it, so the picture stays if there is room.
+    for before, slide in pairwise(fewest):
+        pictures = [piece for piece in before if piece.kind == "picture"][-1:]
+        if all(piece.kind == "text" for piece in slide) and _fit([*pictures, *slide], HEIGHT):
+            slide[:0] = pictures
     return fewest
 
 
 def _filled(pieces: list[Piece], room: float) -> list[list[Piece]]:
-    """The text that follows a picture speaks of it, so the picture stays while that text goes on."""
     slides: list[list[Piece]] = [[]]
     for piece in pieces:
         last = slides[-1]
         if last and not _fit([*last, piece], room):
-            if last[-1].leads_in and len(last) > 1 and _fit([last[-1], piece], HEIGHT):
-                slides.append([last.pop()])
-            else:
-                pictures = [each for each in last if each.kind == "picture"][-1:]
-                stays = piece.kind == "text" and _fit([*pictures, piece], HEIGHT)
-                slides.append(pictures if stays else [])
+            goes_along = last[-1].leads_in and len(last) > 1 and _fit([last[-1], piece], HEIGHT)
+            slides.append([last.pop()] if goes_along else [])
         slides[-1].append(piece)
     return slides
 

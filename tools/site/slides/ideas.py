@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 from course_utils.language import say
 from tools.site.slides.blocks import Block, cut, items, opened, sentences
 
-OPENING, LEAD_IN, COMMENT = 4, 2, 2  # the most sentences that a paragraph gives in each role
+OPENING, COMMENT = 4, 2  # the most sentences that a paragraph gives in each role
+DISPLAYS = ("formula", "table", "list")
 BOLD = re.compile(r"\*\*(.+?)\*\*")
+ABOUT_THE_NOTEBOOK = re.compile(r"`load_part`|`check_part`|my_transformer/")
 WORKED_SUM = re.compile(r"\d[^$=]*(?:=|\\approx) *[-−(]*\d")
 
 
@@ -25,7 +27,9 @@ class Idea:
     things_to_try: list[str] = field(default_factory=list)  # of an explorer
 
 
-def ideas_of(blocks: list[Block], terms: Collection[str], added: Collection[str] = ()) -> list[Idea]:
+def ideas_of(
+    blocks: list[Block], terms: Collection[str], added: Collection[str] = ()
+) -> list[Idea]:
     """`terms` are those that the chapter introduces. The cells in `added` are shown whole."""
     sections: list[tuple[str, list[Block]]] = [("", [])]
     for block in blocks:
@@ -64,8 +68,7 @@ class _Section:
             case "formula" | "table" | "list":
                 self._display([], block)
             case "diagram":
-                caption = Block("caption", block.text[2:].split("](")[0], block.cell)
-                self._add("diagram", "", [block, caption])
+                self._add("diagram", "", [block])
             case "quote":
                 self._quote(block)
             case "predict":
@@ -75,56 +78,64 @@ class _Section:
             case "explorer":
                 self._explorer(block)
             case "chart" | "printed" if block.kind == "chart" or block.cell in self._added:
-                comment = self._next("paragraph")
-                shown = [block, *(_some(each, slice(COMMENT)) for each in comment)]
-                self._add("result", "", shown, comment)
+                self._result(block)
             case "listing" if block.cell in self._added:
                 self._add("points", "", [block])
 
     def _paragraph(self, block: Block) -> None:
         following = self._rest[0].kind if self._rest else ""
-        terms = [bold for bold in BOLD.findall(block.text) if self._is_term(bold)]
+        terms = self._terms_in(block)
         is_by_hand = _is_by_hand(block.text)
-        is_whole = is_by_hand or bool(terms) or block.cell in self._added
-        heading = say("By hand") if is_by_hand else _capitalised(" · ".join(terms[:2]))
+        is_whole = is_by_hand or terms or _has_a_claim(block.text) or block.cell in self._added
+        heading = _capitalised(" · ".join(terms[:2])) or (say("By hand") if is_by_hand else "")
 
         if not self._heading and (asked := _bold_question(block)):
             self._add("question", say("The question"), asked, [block])
-        elif following in ("formula", "table", "list"):
-            lead_in = block if is_whole else _some(block, slice(-LEAD_IN, None))
-            self._display([lead_in], self._rest.pop(0), heading, [block])
-        elif following == "fold" and _is_answer(self._rest[0]):
-            self._add("ask", say("Question"), [block])
-        elif following == "explorer" or "](my_transformer/" in block.text:
+        elif following in DISPLAYS:
+            self._display([block], self._rest.pop(0), heading)
+        elif block.cell in self._added:
+            self._add("points", heading, [block])
+        elif following == "explorer" or (ABOUT_THE_NOTEBOOK.search(block.text) and not terms):
             self._note(block)
         elif following == "predict" or is_whole:
             self._add("points", heading, [block])
-        elif block is self._first and self._heading:
+        elif block is self._first:
             self._add("points", "", [_some(block, slice(OPENING))], [block])
         else:
             self._note(block)
 
-    def _display(
-        self, shown: list[Block], block: Block, heading: str = "", notes: Collection[Block] = ()
-    ) -> None:
+    def _display(self, shown: list[Block], block: Block, heading: str = "") -> None:
         """A formula, a table or a list, after the sentences that introduce it."""
         ahead = [each.kind for each in self._rest[:2]]
-        if block.kind == "list" and (ahead[:1] == ["explorer"] or ahead == ["paragraph", "explorer"]):
-            self._add("try", say("Things to try"), [block], notes)
+        if block.kind == "list" and (
+            ahead[:1] == ["explorer"] or ahead == ["paragraph", "explorer"]
+        ):
+            self._add("try", say("Things to try"), [block], shown)
             return
         shown = [*shown, block]
         while block.kind == "formula" and (more := self._next("formula")):
             shown += more
-        self._add("points", heading, shown, notes)
+        self._add("points", heading, shown)
+        if block.kind == "formula":
+            self._go_on_after_formula(self.ideas[-1])
 
-        # The paragraph after a formula says what its symbols are, unless it has a job of its own.
+    def _go_on_after_formula(self, idea: Idea) -> None:
+        """The next paragraph gives its symbols or its numbers, unless it has a job of its own."""
         ahead = [each.kind for each in self._rest[:2]]
-        if block.kind == "formula" and ahead[:1] == ["paragraph"]:
-            text = self._rest[0].text
-            has_a_job = ahead[-1] in ("formula", "table", "list", "predict") or _is_by_hand(text)
-            if "$" in text and not has_a_job and not any(map(self._is_term, BOLD.findall(text))):
-                shown.append(_some(self._rest[0], slice(COMMENT)))
-                self._note(self._rest.pop(0))
+        if ahead[:1] != ["paragraph"] or ahead[-1] in (*DISPLAYS, "predict"):
+            return
+        paragraph = self._rest[0]
+        if "$" in paragraph.text and not self._terms_in(paragraph):
+            is_by_hand = _is_by_hand(paragraph.text)
+            idea.shown.append(paragraph if is_by_hand else _some(paragraph, slice(COMMENT)))
+            idea.notes += [each for each in self._next("paragraph") if each not in idea.shown]
+
+    def _result(self, block: Block) -> None:
+        """The paragraph after an output speaks of it, unless it has a display to introduce."""
+        introduces = any(each.kind in DISPLAYS for each in self._rest[1:2])
+        comment = [] if introduces else self._next("paragraph")
+        shown = [block, *(_some(each, slice(COMMENT)) for each in comment)]
+        self._add("result", "", shown, comment)
 
     def _quote(self, block: Block) -> None:
         text = re.sub(r"(?m)^> ?", "", block.text)
@@ -134,7 +145,7 @@ class _Section:
             self._add("points", "", cut(text, block.cell))
 
     def _prediction(self, block: Block) -> None:
-        """Its answer is the next outputs, and the paragraph after them."""
+        """Its answer is the next outputs and the paragraph after them, which gives the verdict."""
         asked = [block]
         while self._rest and self._rest[0].cell == block.cell:
             asked.append(self._rest.pop(0))
@@ -148,15 +159,20 @@ class _Section:
         shown = []
         while self._rest and self._rest[0].is_output:
             shown.append(self._rest.pop(0))
+        for paragraph in self._next("paragraph"):
+            verdict = replace(_some(paragraph, slice(1)), kind="verdict")
+            shown = [verdict, *shown, _some(paragraph, slice(1, None))]
+            if paragraph.text.endswith(":"):
+                shown += self._next(*DISPLAYS)
         notes = [each for each in passed if each.kind == "paragraph"]
-        self._add("answer", say("Answer"), [*shown, *self._next("paragraph")], notes)
+        self._add("answer", say("Answer"), shown, notes)
 
     def _fold(self, block: Block) -> None:
         summary, hidden = opened(block)
         if summary.endswith(("?", ".")):
             self._add("ask", say("Question"), [Block("summary", summary, block.cell)])
             self._add("answer", say("Answer"), [Block("asked", summary, block.cell), *hidden])
-        elif _is_answer(block):
+        elif summary == say("Show the diagnosis"):
             self._add("answer", say("Answer"), hidden)
         else:
             self._add("answer", summary, hidden)
@@ -169,11 +185,13 @@ class _Section:
             answers = [each for each in self._rest[:1] if each.kind == "fold"]
             self.ideas[-1].notes += [each for fold in answers for each in opened(fold)[1]]
 
-    def _next(self, kind: str) -> list[Block]:
-        """Takes the next block, if it is of this kind."""
-        return [self._rest.pop(0)] if self._rest and self._rest[0].kind == kind else []
+    def _next(self, *kinds: str) -> list[Block]:
+        """Takes the next block, if it is of one of these kinds."""
+        return [self._rest.pop(0)] if self._rest and self._rest[0].kind in kinds else []
 
-    def _add(self, kind: str, heading: str, shown: list[Block], notes: Collection[Block] = ()) -> None:
+    def _add(
+        self, kind: str, heading: str, shown: list[Block], notes: Collection[Block] = ()
+    ) -> None:
         notes = [*self._unplaced, *(each for each in notes if each not in shown)]
         self._unplaced = []
         self.ideas.append(Idea(kind, heading, self._heading, shown[0].cell, shown, notes))
@@ -181,8 +199,13 @@ class _Section:
     def _note(self, block: Block) -> None:
         (self.ideas[-1].notes if self.ideas else self._unplaced).append(block)
 
-    def _is_term(self, bold: str) -> bool:
-        return bool({bold.lower(), bold.lower().removesuffix("s")} & self._terms)
+    def _terms_in(self, paragraph: Block) -> list[str]:
+        """Those that it introduces, in bold."""
+        return [
+            bold
+            for bold in BOLD.findall(paragraph.text)
+            if {bold.lower(), bold.lower().removesuffix("s")} & self._terms
+        ]
 
 
 def _some(paragraph: Block, which: slice) -> Block:
@@ -199,9 +222,9 @@ def _is_by_hand(paragraph: str) -> bool:
     return bool(says_so) or any(map(WORKED_SUM.search, paragraph.split("$")[1::2]))
 
 
-def _is_answer(fold: Block) -> bool:
-    """Its summary only says that it holds an answer, so the question stands before it."""
-    return opened(fold)[0] == say("Answer")
+def _has_a_claim(paragraph: str) -> bool:
+    """The author has put a whole sentence in bold."""
+    return any(bold.endswith((".", "?")) and " " in bold for bold in BOLD.findall(paragraph))
 
 
 def _bold_question(paragraph: Block) -> list[Block]:
@@ -217,4 +240,6 @@ def _bold_question(paragraph: Block) -> list[Block]:
 def _closing(block: Block) -> Idea:
     name = BOLD.match(block.text)
     text = block.text[name.end() :].strip() if name else block.text
-    return Idea("points", name[1].rstrip(".") if name else "", "", block.cell, cut(text, block.cell))
+    return Idea(
+        "points", name[1].rstrip(".") if name else "", "", block.cell, cut(text, block.cell)
+    )

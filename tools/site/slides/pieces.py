@@ -8,7 +8,7 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass
-from html import escape, unescape
+from html import unescape
 
 from tools.site.markup import Markup
 from tools.site.slides.blocks import Block, items, sentences
@@ -17,6 +17,8 @@ WIDTH, HEIGHT = 1152, 540  # under the heading
 LINE, GAP, LETTERS = 43, 18, 72  # of prose: a line, the space after a piece, the letters in a line
 LINES_PRINTED, TABLE_HEIGHT = 16, 440  # the most in one piece
 LONG_FORMULA = 48  # symbols. A longer one is cut at its wide spaces
+# A browser may end a line after a formula, and so begin the next with a comma or a Korean particle.
+FORMULA_AND_MARK = re.compile(r"<math>(?:(?!</math>).)*</math>[^\s<]+")
 
 
 @dataclass(frozen=True)
@@ -39,20 +41,24 @@ def pieces_of(block: Block, markup: Markup) -> list[Piece]:
             return [_text(f"<p>{block.text}</p>", "asks", size=1.25)]
         case "asked":
             return [_text(f"<p>{block.text}</p>", "asked", size=0.85)]
-        case "caption":
-            return [_text(f"<p>{escape(block.text)}.</p>", "caption", size=0.85)]
+        case "verdict":
+            return [_text(markup.render(block.text), "verdict")]
         case "formula":
             return [_formula(html) for html in _formula_lines(block.text, markup)]
         case "table":
             return _table(block.text, markup)
         case "diagram":
-            return [_picture(markup.render(block.text).strip()[len("<p>") : -len("</p>")])]
+            return [_diagram(markup.render(block.text).strip()[len("<p>") : -len("</p>")])]
         case "chart":
             return [_picture(block.text)]
         case "explorer":
             # An open step of the whole model is taller than a slide, so it starts with none.
             closed = re.sub(r"(opened&quot;: &quot;)[\w.]*", r"\1", block.text)
-            return [Piece("display", _unlinked(closed), HEIGHT)]
+            is_still = closed.startswith("<a ")  # the build has not recorded it
+            html = f'<div class="still">{closed}</div>' if is_still else closed
+            return [Piece("display", _unlinked(html), HEIGHT)]
+        case "printed" if not block.text:
+            return []
         case "printed" if printed := re.fullmatch(r"(?s)<pre [^>]*>(.*)</pre>", block.text):
             return _printed(printed[1])
     html = block.text if block.kind == "printed" else markup.render(block.text)
@@ -74,15 +80,25 @@ def _sentence(html: str, kind: str) -> Piece:
 def _text(html: str, name: str, size: float = 1) -> Piece:
     n_lines = sum(math.ceil(letters(line) * size / LETTERS) for line in html.split("\n"))
     leads_in = html.rstrip().endswith(":</p>") or name == "asked"
+    html = FORMULA_AND_MARK.sub(r'<span class="unbroken">\g<0></span>', html)
     return Piece("text", f'<div class="{name}">{html}</div>', n_lines * LINE * size + GAP, leads_in)
 
 
 def _picture(html: str) -> Piece:
-    """It may shrink to make room for text, but not below its size in the chapter."""
+    """It may shrink to make room for text, to about its size in the chapter."""
     [(width, height)] = re.findall(r'width="(\d+)" height="(\d+)"', html)
-    smallest = min(int(height) * 1.15, HEIGHT - LINE - GAP)
+    smallest = min(int(height) * 1.15, HEIGHT - 2 * LINE - GAP)
     style = f"--full: {int(height) * WIDTH // int(width)}px; --least: {int(smallest * 0.87)}px"
-    return Piece("picture", f'<div class="figure" style="{style}">{_unlinked(html)}</div>', smallest)
+    return Piece(
+        "picture", f'<div class="figure" style="{style}">{_unlinked(html)}</div>', smallest
+    )
+
+
+def _diagram(html: str) -> Piece:
+    """It has a slide to itself, with its description as a caption."""
+    [description] = re.findall(r'alt="([^"]*)"', html)
+    caption = f'<div class="caption"><p>{description.removesuffix(".")}.</p></div>'
+    return Piece("display", _picture(html).html + caption, HEIGHT)
 
 
 def _unlinked(html: str) -> str:
@@ -110,7 +126,9 @@ def _table(markdown: str, markup: Markup) -> list[Piece]:
     """A long table is cut between its rows, and each part has the head."""
     head, body = markup.render(markdown).split("<tbody>")
     rows = re.findall(r"(?s)<tr>.*?</tr>", head + body)
-    widths = [[letters(cell) for cell in re.findall(r"(?s)<t[hd]\b.*?</t[hd]>", row)] for row in rows]
+    widths = [
+        [letters(cell) for cell in re.findall(r"(?s)<t[hd]\b.*?</t[hd]>", row)] for row in rows
+    ]
     longest = [max(column) + 3 for column in zip(*widths)]
     squeeze = min(1, 1.25 * LETTERS / sum(longest))
     room = [max(12, each * squeeze - 3) for each in longest]

@@ -74,6 +74,7 @@ fitExplorers(deck);
 for (const [selector, label] of Object.entries(JSON.parse(document.getElementById("deck-words").textContent))) {
   deck.querySelector(selector).ariaLabel = label;
 }
+deck.querySelector(".resume-button").textContent = deck.querySelector(".resume-button").ariaLabel;
 carryThePlace();
 Reveal.on("slidechanged", carryThePlace);
 document.querySelector(".bar").hidden = Reveal.isSpeakerNotes();

@@ -1,6 +1,7 @@
 // The build splits the slides by an estimate. This makes up for the fonts and the views that it cannot know.
 const [LARGEST_TYPE, SMALLEST_TYPE] = [32, 24]; // pixels, on a slide of 1280 by 720
 const [LARGEST_CHARTS, SMALLEST_CHARTS] = [1.6, 0.75]; // times their size in a chapter
+const SMALLEST_MODEL = 1.1; // an open step of the whole model is too long for any slide, and scrolls
 
 const overflows = (box) => box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth + 1;
 
@@ -19,12 +20,13 @@ export function fitText(sections) {
 // and never grow again, so they do not jump about while a slider moves.
 export function fitExplorers(deck) {
   const resized = new ResizeObserver((entries) => {
-    for (const { target } of entries) requestAnimationFrame(() => shrinkToFit(target));
+    const boards = new Set(entries.map(({ target }) => target.parentElement));
+    requestAnimationFrame(() => boards.forEach(shrinkToFit));
   });
   const watch = () => {
     for (const board of deck.querySelectorAll(".tc-board:not([style*='--scale'])")) {
       board.style.setProperty("--scale", LARGEST_CHARTS);
-      resized.observe(board);
+      for (const part of board.querySelectorAll(".tc-messages, .tc-charts")) resized.observe(part);
     }
   };
   new MutationObserver(watch).observe(deck, { childList: true, subtree: true });
@@ -36,7 +38,7 @@ function shrinkToFit(board) {
   const room = board.closest(".content")?.clientHeight;
   if (!room) return; // its slide is hidden, or it is gone
   const scale = Number(board.style.getPropertyValue("--scale"));
-  const fitting = room / board.offsetHeight;
-  if (fitting < scale) board.style.setProperty("--scale", Math.max(SMALLEST_CHARTS, scale - 0.15, fitting - 0.005));
-  board.toggleAttribute("data-too-tall", fitting < scale && scale === SMALLEST_CHARTS);
+  const smallest = board.closest(".whole-model") ? SMALLEST_MODEL : SMALLEST_CHARTS;
+  const fitting = room / board.scrollHeight;
+  if (fitting < scale) board.style.setProperty("--scale", Math.max(smallest, scale - 0.15, fitting - 0.005));
 }

@@ -1,0 +1,182 @@
+"""The rules that make a deck from a chapter's cells. They need no built site."""
+
+import json
+import re
+from functools import cache
+from html import unescape
+from pathlib import Path
+
+import pytest
+
+from course_utils.language import languages, say
+from course_utils.setup.editions import contents_in
+from course_utils.syllabus import lesson_numbered, lessons
+from tools.language import in_language
+from tools.paths import NOTEBOOKS
+from tools.site.markup import Markup
+from tools.site.recording.plans import SlideChoices, plans_of
+from tools.site.slides import deck
+from tools.site.slides.blocks import blocks_of, sentences
+from tools.site.slides.ideas import ideas_of
+
+each_lesson = pytest.mark.parametrize("number", [lesson.number for lesson in lessons()])
+each_language = pytest.mark.parametrize("language", languages())
+
+
+@pytest.fixture(scope="module")
+def slides_of(tmp_path_factory):
+    site = tmp_path_factory.mktemp("site")
+
+    @cache
+    def made(number, language):
+        with in_language(language):
+            return deck.slides_of(lesson_numbered(number), language, site)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tools.site.pictures.on_dark_paper", bytes)  # it takes most of the time
+        yield made
+
+
+def cells_of(number, language):
+    notebook = Path(lesson_numbered(number).notebook)
+    cells = json.loads(contents_in(language, NOTEBOOKS, notebook))["cells"]
+    return [cell | {"source": "".join(cell["source"])} for cell in cells]
+
+
+def text_of(html):
+    return " ".join(unescape(re.sub("<[^>]*>", "", html)).split())
+
+
+def cell_of(slide):
+    return slide.id.rpartition("-")[0]
+
+
+def made_from(*sources, terms=(), added=()):
+    """A source that starts with >>> stands for a cell of code that printed the rest."""
+    cells = [
+        {
+            "id": f"cell{number}",
+            "cell_type": "code" if source.startswith(">>>") else "markdown",
+            "metadata": {},
+            "source": source,
+        }
+        for number, source in enumerate(sources)
+    ]
+    blocks = blocks_of(cells, lambda cell: [f'<pre class="output">{cell["source"][3:]}</pre>'])
+    return deck.as_slides(ideas_of(blocks, terms, added), Markup("notebooks/x.ipynb", "en"))
+
+
+@each_language
+@each_lesson
+def test_each_prediction_has_one_slide_and_the_next_one_answers_it(slides_of, number, language):
+    with in_language(language):
+        mark = f"(?m)^{re.escape('**' + say('Predict.'))}"
+    cells, slides = cells_of(number, language), slides_of(number, language)
+    asking = [cell["id"] for cell in cells for _ in re.findall(mark, cell["source"])]
+    places = [place for place, slide in enumerate(slides) if slide.kind == "predict"]
+    assert [cell_of(slides[place]) for place in places] == asking
+    ids = [cell["id"] for cell in cells]
+    for place in places:
+        answer = slides[place + 1]
+        assert answer.kind == "answer" and answer.body
+        assert ids.index(cell_of(answer)) > ids.index(cell_of(slides[place]))
+
+
+@each_language
+@each_lesson
+def test_each_folded_question_is_asked_and_then_answered(slides_of, number, language):
+    prose = "\n".join(cell["source"] for cell in cells_of(number, language))
+    questions = [text_of(each) for each in re.findall("<summary>(.*[?.])</summary>", prose)]
+    slides = slides_of(number, language)
+    places = [place for place, slide in enumerate(slides) if slide.kind == "ask"]
+    assert [text_of(slides[place].body) for place in places] == questions
+    assert len(questions) >= (7 if lesson_numbered(number).is_review else 0)
+    for place, question in zip(places, questions):
+        assert slides[place + 1].kind == "answer"
+        assert text_of(slides[place + 1].body).removeprefix(question)
+
+
+@each_language
+@each_lesson
+def test_every_diagram_explorer_and_displayed_formula_is_there(slides_of, number, language):
+    cells, slides = cells_of(number, language), slides_of(number, language)
+    prose = "\n".join(cell["source"] for cell in cells if cell["cell_type"] == "markdown")
+    shown = "".join(slide.body for slide in slides)
+    assert re.findall(r"figures/[\w-]+\.svg", shown) == re.findall(r"figures/[\w-]+\.svg", prose)
+
+    explorers = {plan.cell for plan in plans_of(lesson_numbered(number))}
+    for cell in cells:
+        if cell["cell_type"] == "code" and "ModelExplorer(" in cell["source"]:
+            explorers.add(cell["id"])
+    assert {cell_of(slide) for slide in slides if slide.kind == "explorer"} == explorers
+
+    with in_language(language):
+        blocks = blocks_of(cells, lambda cell: [""])
+    n_formulas = sum(block.kind == "formula" for block in blocks)
+    assert shown.count('display="block"') >= n_formulas
+
+
+@each_language
+@each_lesson
+def test_a_deck_has_its_question_and_no_hint_solution_or_empty_slide(slides_of, number, language):
+    slides = slides_of(number, language)
+    kept_off = {
+        cell["id"]
+        for cell in cells_of(number, language)
+        if cell["metadata"].get("course", {}).keys() & {"hints", "solution", "part_solution"}
+    }
+    assert kept_off and not kept_off & set(map(cell_of, slides))
+    assert all(text_of(slide.body) or "<img" in slide.body for slide in slides)
+    assert len({slide.id for slide in slides}) == len(slides)
+    assert number == "00" or "question" in [slide.kind for slide in slides[:3]]
+    assert not [slide.id for slide in slides if "arxiv.org" in slide.body]  # the sources
+
+
+def test_a_hand_calculation_is_whole_and_other_prose_is_for_the_speaker():
+    first, by_hand = made_from(
+        "## Sums\n\nThis section adds.\n\nA remark in passing.",
+        "We start with two. Then $2 + 3 = 5$. That is the total.",
+    )
+    assert text_of(first.body) == "This section adds."
+    assert text_of(first.notes) == "A remark in passing."
+    assert by_hand.heading == "By hand" and by_hand.body.count('class="point"') == 3
+
+
+def test_an_answer_starts_with_its_verdict_and_then_shows_the_output():
+    _, answer = made_from("**Predict.** Is it odd?", ">>>42", "No, it is even. Halve it to see.")
+    assert text_of(answer.body) == "No, it is even. 42Halve it to see."
+
+
+def test_a_prediction_with_nothing_to_answer_it_stops_the_build():
+    with pytest.raises(ValueError, match="cell0 has no output"):
+        made_from("**Predict.** Is it odd?", "## Another section")
+
+
+def test_printed_text_that_answers_nothing_is_shown_only_if_its_cell_is_added():
+    assert made_from(">>>42") == []
+    assert [text_of(slide.body) for slide in made_from(">>>42", added=["cell0"])] == ["42"]
+
+
+def test_a_long_paragraph_is_split_evenly_and_loses_no_sentence():
+    written = [f"Sentence {n} is about a **token**." for n in range(14)]
+    slides = made_from(" ".join(written), terms=["token"])
+    assert [slide.body.count('class="point"') for slide in slides] == [5, 5, 4]
+    assert " ".join(text_of(slide.body) for slide in slides) == " ".join(written).replace("*", "")
+
+
+def test_a_long_table_is_cut_between_its_rows_and_each_part_has_the_head():
+    slides = made_from("| Head |\n|---|\n" + "".join(f"| {n} |\n" for n in range(20)))
+    assert len(slides) > 1 and all("<th>Head</th>" in slide.body for slide in slides)
+    rows = [row for slide in slides for row in re.findall(r"<td>(\d+)", slide.body)]
+    assert rows == [str(n) for n in range(20)]
+
+
+def test_no_sentence_ends_inside_code_a_quotation_or_a_name():
+    written = ['Type `A dull. Film` or "It is. Good" here.', "Vaswani et al. Showed it."]
+    assert sentences(" ".join(written)) == written
+
+
+def test_a_choice_that_names_no_cell_stops_the_build(monkeypatch, tmp_path):
+    monkeypatch.setattr(deck, "slide_choices_of", lambda _: SlideChoices(drop=["no-such-cell"]))
+    with pytest.raises(ValueError, match="no-such-cell"):
+        deck.slides_of(lesson_numbered("01"), "en", tmp_path)
