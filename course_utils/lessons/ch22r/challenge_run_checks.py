@@ -236,7 +236,9 @@ TRAIN_RUN = Step(
         Case(say("a run that is killed while it saves"), saves_safely),
     ],
     mistakes={
-        WRONG_LOSS: {"_padded([row for _, row in part], IGNORE)": "_padded([r for _, r in part], 0)"},
+        WRONG_LOSS: {
+            "_padded([row for _, row in part], IGNORE)": "_padded([r for _, r in part], 0)"
+        },
         OLD_GRADIENTS: {"optimiser.zero_grad()": "pass"},
         WRONG_SHARES: {
             "F.cross_entropy(logits.mT, targets, reduction='sum') / n_targets": (

@@ -39,7 +39,7 @@ class Model(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         require(ids.dim() == 2, say("The model takes a batch of ids, of shape (batch, seq)."))
-        logits = self.table[ids].cumsum(dim=1)
+        logits = F.embedding(ids, self.table).cumsum(dim=1)  # this refuses a negative id
         if logits.requires_grad:
             self.read += ids[:, 0].tolist()
             self.waiting += len(ids)
@@ -85,7 +85,7 @@ class Optimiser:
         self.model.read = []
         if gradient is not None:
             self.average.lerp_(gradient, 0.2)
-        table -= self.average
+        table.sub_(self.average)
         if len(self.updates) == self.killed_after:
             raise Killed
 
