@@ -49,7 +49,9 @@ def load_dataset(name: str) -> Dataset:
         )
     train, held_out = _DATASETS[name].read()
     source = SOURCES[name]
-    credit = f"Credit: {source['credit']}.\nLicence: {source['licence']}."
+    credit = say(
+        "Credit: {credit}.\nLicence: {licence}.", credit=source["credit"], licence=source["licence"]
+    )
     return Dataset(source["title"], train, held_out, credit=credit, generated=False)
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from course_utils.language import say
+
 
 class Example(NamedTuple):
     """A text, or a pair of texts, with a class name or a number."""
@@ -40,12 +42,17 @@ class Dataset:
     name: str
     train: list[Any] = field(repr=False)
     held_out: list[Any] = field(repr=False)
-    credit: str = "Made up by the course's grammar. Its scores say nothing about real text."
+    credit: str = say("Made up by the course's grammar. Its scores say nothing about real text.")
     generated: bool = True
 
     def __repr__(self) -> str:
-        sizes = f"{len(self.train):,} to train on, {len(self.held_out):,} held out"
-        return f"{self.name}: {sizes}.\n{self.credit}"
+        sizes = say(
+            "{name}: {train:,} to train on, {held_out:,} held out.",
+            name=self.name,
+            train=len(self.train),
+            held_out=len(self.held_out),
+        )
+        return f"{sizes}\n{self.credit}"
 
     @property
     def labels(self) -> list[str]:

@@ -16,6 +16,7 @@ from course_utils.data.lexicon import (
     Verb,
     Word,
 )
+from course_utils.language import say
 
 PRESENT, PAST, FUTURE = range(3)
 Phrase = list[tuple[str, str]]  # each word, and the part of the scene that it expresses
@@ -146,7 +147,7 @@ def korean_english(size: int = 8000, seed: int = 0) -> Dataset:
     drawn = [random_scene(rng) for _ in range(2 * size)]
     scenes = list(dict.fromkeys(drawn))[:size]  # without repeats
     return Dataset(
-        "Generated Korean-English grammar",
+        say("Generated Korean-English grammar"),
         train=[sentence_pair(scene) for scene in scenes if not is_held_out(scene)],
         held_out=[sentence_pair(scene) for scene in scenes if is_held_out(scene)],
     )

@@ -4,6 +4,7 @@ import random
 from typing import NamedTuple
 
 from course_utils.data.examples import Dataset, Question
+from course_utils.language import say
 
 
 class Asked(NamedTuple):
@@ -106,4 +107,4 @@ def made_up_ships() -> Dataset:
             start = passage.index(answer)
             questions.append(Question(question.format(ship=ship), passage, [answer], start))
     cut = 130 * len(_FACTS)
-    return Dataset("Generated ships (practice set)", questions[cut:], questions[:cut])
+    return Dataset(say("Generated ships (practice set)"), questions[cut:], questions[:cut])

@@ -194,4 +194,5 @@ def practice_set(kind: str, size: int = 3000, seed: int = 0) -> Dataset:
     examples = list(distinct.values())[:size]
     rng.shuffle(examples)
     cut = len(examples) // 5
-    return Dataset(f"Generated {kind} (practice set)", examples[cut:], examples[:cut])
+    name = say("Generated {kind} (practice set)", kind=kind)
+    return Dataset(name, examples[cut:], examples[:cut])

@@ -104,7 +104,11 @@ class LogitLensExplorer(Explorer):
                 WhoseNote(say("This runs on the model that was passed in from the notebook."))
             ]
             notes += training_notes(self._own)
-        key = f"after {tokens[place]}, the likeliest next token is {guesses[depth]}."
+        key = say(
+            "after {token}, the likeliest next token is {guess}.",
+            token=tokens[place],
+            guess=guesses[depth],
+        )
         return View(summary, charts, key, notes, ranges={"tokens": (1, len(ids))})
 
     def _ids(self, vocabulary: Characters | BytePairTokenizer) -> tuple[tuple[int, ...], list[str]]:

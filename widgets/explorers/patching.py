@@ -110,7 +110,7 @@ class PatchingExplorer(Explorer):
             _effects(effects, kind, columns, (block, column)),
             _prediction(tokenizer, answers, after, before),
         ]
-        key = f"the effect is {effects[block, column]:.1f}."
+        key = say("the effect is {effect:.1f}.", effect=effects[block, column])
         return View(
             f"{summary} {change}", charts, key, notes, ranges={"column": (0, len(columns) - 1)}
         )
