@@ -13,6 +13,7 @@ from course_utils.setup.editions import contents_in
 from course_utils.syllabus import lesson_numbered, lessons
 from tools.language import in_language
 from tools.paths import NOTEBOOKS
+from tools.site.cells import cut_at_callouts
 from tools.site.markup import Markup
 from tools.site.recording.plans import SlideChoices, plans_of
 from tools.site.slides import deck
@@ -85,7 +86,9 @@ def test_each_prediction_has_one_slide_and_the_next_one_answers_it(slides_of, nu
 @each_language
 @each_lesson
 def test_each_folded_question_is_asked_and_then_answered(slides_of, number, language):
-    prose = "\n".join(cell["source"] for cell in cells_of(number, language))
+    with in_language(language):  # a question inside a step stays with that step, off the slides
+        parts = [cut_at_callouts(cell["source"]) for cell in cells_of(number, language)]
+    prose = "\n".join(text for each in parts for kind, text in each if kind != "task")
     questions = [text_of(each) for each in re.findall("<summary>(.*[?.])</summary>", prose)]
     slides = slides_of(number, language)
     places = [place for place, slide in enumerate(slides) if slide.kind == "ask"]
@@ -140,6 +143,24 @@ def test_a_hand_calculation_is_whole_and_other_prose_is_for_the_speaker():
     assert text_of(first.body) == "This section adds."
     assert text_of(first.notes) == "A remark in passing."
     assert by_hand.heading == "By hand" and by_hand.body.count('class="point"') == 3
+
+
+def test_a_remark_to_the_reader_does_not_take_the_place_of_the_opening():
+    [slide] = made_from("## Sums\n\n*Take a break here.*\n\nThis section *adds*.")
+    assert text_of(slide.body) == "This section adds."
+
+
+@each_language
+def test_a_review_shows_what_its_probe_printed_and_nothing_of_the_learners(slides_of, language):
+    bodies = {cell_of(slide): slide.body for slide in slides_of("03r", language)}
+    assert "tensor([6., 6., 6.])" in bodies["probe"]
+    assert "my_diagnosis" not in "".join(bodies.values())
+
+
+def test_a_table_takes_the_sentence_before_it_to_the_next_slide():
+    paragraph = " ".join(f"Sentence {n} is a long one." for n in range(5))
+    _, second = made_from(f"{paragraph}\n\n| Head |\n|---|\n" + "| 1 |\n" * 6)
+    assert text_of(second.body).startswith("Sentence") and "<table" in second.body
 
 
 def test_an_answer_starts_with_its_verdict_and_then_shows_the_output():

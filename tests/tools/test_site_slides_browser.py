@@ -57,10 +57,10 @@ def live_explorer(page):
     return explorer
 
 
-def overflows_once_settled(page):
+def overflows_once_settled(page, expected=()):
     """An explorer's charts take a few frames to find their size."""
     for _ in range(50):
-        if not (faults := page.evaluate(OVERFLOWS)):
+        if (faults := page.evaluate(OVERFLOWS)) == list(expected):
             break
         page.wait_for_timeout(100)
     return faults
@@ -85,6 +85,14 @@ def test_an_overflow_would_be_found(visit):
     assert "by-hand-1: table" in page.evaluate(OVERFLOWS)
 
 
+@pytest.mark.parametrize("height, faults", [(700, []), (2000, ["explorer-1: tc-board scrolls"])])
+def test_a_taller_view_shrinks_and_at_last_scrolls_inside_its_slide(visit, height, faults):
+    page = present(visit, "slides/04_layer_norm.html#/explorer-1")
+    live_explorer(page)
+    page.add_style_tag(content=f"{SHOW_ALL} #explorer-1 .tc-charts {{ height: {height}px; }}")
+    assert overflows_once_settled(page, faults) == faults
+
+
 @pytest.mark.parametrize("size", [WIDE, SQUARE])
 def test_a_slide_is_as_large_as_the_screen_allows(visit, size):
     box = on_show(present(visit, FIRST, size)).locator(".slide").bounding_box()
@@ -100,6 +108,7 @@ def test_the_keys_turn_the_pages_and_the_address_keeps_the_place(visit):
         ("ArrowLeft", "predict"),
         ("Space", "answer"),
         ("PageUp", "predict"),
+        ("PageDown", "answer"),
         ("End", "cover"),
     ]:
         page.keyboard.press(key)
@@ -190,3 +199,7 @@ def test_the_list_and_each_chapter_lead_to_the_deck(edition):
     for chapter, deck in zip(CHAPTERS, DECKS):
         assert f'href="../{deck}"' in (SITE / edition / chapter).read_text("utf-8")
         assert f'href="{deck.removeprefix("slides/")}"' in listed
+
+
+def test_the_library_is_served_with_its_licence():
+    assert "Hakim El Hattab" in (SITE / "static/reveal/LICENSE.txt").read_text("utf-8")

@@ -20,6 +20,7 @@ from tools.site.slides.pieces import HEIGHT, LINE, Piece, pieces_of
 from tools.site.things_to_try import with_notebook_tasks_marked
 
 MOST_POINTS = 6  # sentences or items on one slide
+OWN_ANSWER = "your-diagnosis"  # the cell of a review that runs the learner's answer
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,14 @@ def slides_of(lesson: Lesson, language: str, site: Path) -> list[Slide]:
     ids = [cell["id"] for cell in cells]
     check_names([*choices.add, *choices.drop], ids, lesson.folder / "site.toml", "slides")
 
+    dropped = [*choices.drop, OWN_ANSWER]
     cells = with_notebook_tasks_marked(cells, lesson.number)
     blocks = blocks_of(
-        [cell for cell in cells if cell["id"] not in choices.drop],
+        [cell for cell in cells if cell["id"] not in dropped],
         lambda cell: outputs_of(cell, lesson.number, markup, site, address, language),
         explorers=[plan.cell for plan in plans_of(lesson)],
     )
-    prose = [cell["id"] for cell in cells if cell["cell_type"] == "markdown"]
-    added = prose if lesson.is_review else choices.add  # a review is nothing but its problems
+    added = ids if lesson.is_review else choices.add  # a review is nothing but its problems
     terms = [name if language == ENGLISH else term.korean for name, term in lesson.terms.items()]
     return as_slides(ideas_of(blocks, terms, added), markup)
 
@@ -71,9 +72,9 @@ def as_slides(ideas: list[Idea], markup: Markup) -> list[Slide]:
 
 
 def split(pieces: list[Piece]) -> list[list[Piece]]:
-    """As few slides as will hold them. Slides of only text are filled about equally."""
+    """As few slides as will hold them. Slides with no picture are filled about equally."""
     fewest = _filled(pieces, HEIGHT)
-    if all(piece.kind == "text" for piece in pieces):
+    if all(piece.kind != "picture" for piece in pieces):
         for room in range(HEIGHT // 3, HEIGHT, LINE // 2):
             if len(even := _filled(pieces, room)) <= len(fewest):
                 return even
@@ -91,7 +92,8 @@ def _filled(pieces: list[Piece], room: float) -> list[list[Piece]]:
     for piece in pieces:
         last = slides[-1]
         if last and not _fit([*last, piece], room):
-            goes_along = last[-1].leads_in and len(last) > 1 and _fit([last[-1], piece], HEIGHT)
+            leads_in = last[-1].leads_in or (last[-1].kind, piece.kind) == ("text", "display")
+            goes_along = leads_in and len(last) > 1 and _fit([last[-1], piece], HEIGHT)
             slides.append([last.pop()] if goes_along else [])
         slides[-1].append(piece)
     return slides

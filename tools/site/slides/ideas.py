@@ -11,6 +11,7 @@ OPENING, COMMENT = 4, 2  # the most sentences that a paragraph gives in each rol
 DISPLAYS = ("formula", "table", "list")
 BOLD = re.compile(r"\*\*(.+?)\*\*")
 ABOUT_THE_NOTEBOOK = re.compile(r"`load_part`|`check_part`|my_transformer/")
+TO_THE_READER = re.compile(r"\*[^*]+\*")  # a paragraph in italics, such as where to take a break
 WORKED_SUM = re.compile(r"\d[^$=]*(?:=|\\approx) *[-−(]*\d")
 
 
@@ -35,7 +36,7 @@ def ideas_of(
     for block in blocks:
         if block.kind == "heading":
             sections.append((block.text.lstrip("# "), []))
-        else:
+        elif not TO_THE_READER.fullmatch(block.text):
             sections[-1][1].append(block)
 
     ideas = []
@@ -134,8 +135,10 @@ class _Section:
         """The paragraph after an output speaks of it, unless it has a display to introduce."""
         introduces = any(each.kind in DISPLAYS for each in self._rest[1:2])
         comment = [] if introduces else self._next("paragraph")
-        shown = [block, *(_some(each, slice(COMMENT)) for each in comment)]
-        self._add("result", "", shown, comment)
+        shown = [
+            each if each.cell in self._added else _some(each, slice(COMMENT)) for each in comment
+        ]
+        self._add("result", "", [block, *shown], comment)
 
     def _quote(self, block: Block) -> None:
         text = re.sub(r"(?m)^> ?", "", block.text)
