@@ -13,6 +13,7 @@ export function fitText(sections) {
     boxes = boxes.filter(overflows);
     for (const box of boxes) box.style.setProperty("--type", size);
   }
+  for (const box of boxes.filter(overflows)) box.style.height = "auto"; // a long thing to try takes room from the charts
   for (const section of sections) section.style.display = "";
 }
 
