@@ -118,7 +118,8 @@ def test_a_korean_chapter_is_korean_before_it_is_run(chapter):
     for cell in code_cells(chapter, "ko"):
         for output in cell["outputs"]:
             text = "".join(output.get("text", output.get("data", {}).get("text/plain", "")))
-            assert not re.search("not attempted|stands in for|Run this cell", text), cell["id"]
+            english = "not attempted|stands in for|Run this cell|to train on|Credit:"
+            assert not re.search(english, text), cell["id"]
             if "image/png" in output.get("data", {}):
                 description = output["metadata"]["image/png"]["alt"]
                 assert re.search("[가-힣]", description), cell["id"]
