@@ -112,7 +112,8 @@ def _prose_cells(cell: Cell, language: str, route: str | None) -> list[Cell]:
 
     cells = [cell | {"source": text}]
     for part in parts:
-        title = say("Open {file} in the editor", file=f"my_transformer/{part}.py")
+        file = f"my_transformer/{part}.py"
+        title = say("Open {file} in the editor", file=file)
         code = f'# @title {title}\ncourse_in_colab.open_part("{part}")'
         cells.append(_new_form(f"{cell['id']}-open-{part}", code))
     return cells

@@ -29,7 +29,7 @@ def chapters() -> str:
         if lesson.minutes_to_build:
             minutes += f" + {lesson.minutes_to_build}"
         built = lesson.text.you_build or _parts_of(lesson)
-        colab = say("[open]({address})", address=f"{route}{lesson.notebook}")
+        colab = say("[open]({address})", address=route + lesson.notebook)
         rows.append([link, colab, built, lesson.text.your_code, minutes, _new_downloads(lesson)])
     header = say(
         "| Chapter | Colab | You build | Your code then… | Minutes to read + build | Download |"
