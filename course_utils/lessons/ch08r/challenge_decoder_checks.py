@@ -37,7 +37,7 @@ def disturbed(model: nn.Module) -> nn.Module:
     """A layer may start at zero, and would then hide what it does once it has learned."""
     with torch.no_grad():
         for parameter in model.parameters():
-            parameter += 0.1 * torch.randn_like(parameter)
+            parameter.add_(0.1 * torch.randn_like(parameter))
     return model.eval()
 
 

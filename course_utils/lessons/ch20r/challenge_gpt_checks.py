@@ -52,7 +52,7 @@ def disturbed_model(part: Any) -> nn.Module:
     model = new_model(part)
     with torch.no_grad():
         for parameter in model.parameters():
-            parameter += 0.1 * torch.randn_like(parameter)
+            parameter.add_(0.1 * torch.randn_like(parameter))
     return model.eval()
 
 
