@@ -99,7 +99,7 @@ def _gradient_chart(title: str, sizes_by_wiring: dict[str, Tensor]) -> Chart:
         log_y=True,
         title=title,
         x_label=say("block, from the bottom up"),
-        y_label=say("size, floored at {floor:g}", floor=FLOOR),
+        y_label=say("size, at least {floor:g}", floor=FLOOR),
         width=0.5,
         height=180,
     )
