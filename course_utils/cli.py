@@ -51,6 +51,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             as_csv=options.csv,
             seconds=options.time_limit,
             through=options.through,
+            start=options.start or "",
+            why=options.why,
             gradescope_file=options.gradescope,
         )
     return open_course(options.folder or own_folder(), options.port, browser=not options.no_browser)

@@ -171,25 +171,25 @@ def part_states(folder: str | Path = "my_transformer") -> list[PartState]:
 
 
 def each_part_state(
-    folder: str | Path, parts: Sequence[str], through: str | None = None
+    folder: str | Path, parts: Sequence[str], through: str | None = None, start: str = ""
 ) -> Iterator[PartState]:
-    """The same states, each as soon as it is known. Steps after the chapter are left out."""
+    """The same states, each as soon as it is known. Steps of other chapters are left out."""
     with _judging(folder) as judges:
         for name in parts:
-            yield _state(judges, _part_through(name, through))
+            yield _state(judges, _part_through(name, through, start))
 
 
-def steps_through(chapter: str | None) -> dict[str, list[str]]:
-    """The steps up to the end of a chapter, or of the course, for each part that has any.
+def steps_through(chapter: str | None, start: str = "") -> dict[str, list[str]]:
+    """The steps from the chapter `start` to the end of `chapter`, or of the course, by part.
 
     The optional parts come last, so that they cannot use up the time of a required one.
     """
-    parts = [_part_through(name, chapter) for name in required_parts() + optional_parts()]
+    parts = [_part_through(name, chapter, start) for name in required_parts() + optional_parts()]
     return {part.name: [step.name for step in part.steps] for part in parts if part.steps}
 
 
-def _part_through(name: str, chapter: str | None) -> Part:
-    steps = find_part(name).steps
+def _part_through(name: str, chapter: str | None, start: str) -> Part:
+    steps = [step for step in find_part(name).steps if step.chapter >= start]
     return Part(name, [step for step in steps if chapter is None or step.chapter <= chapter])
 
 

@@ -78,6 +78,11 @@ def _chapter(text: str) -> str:
                 numbers=", ".join(numbers.values()),
             )
         )
+    return number
+
+
+def _last_chapter(text: str) -> str:
+    number = _chapter(text)
     first = next(lesson.number for lesson in lessons() if lesson.parts and not lesson.optional)
     if number < first:
         raise argparse.ArgumentTypeError(
@@ -168,11 +173,19 @@ def _add_progress(commands: argparse._SubParsersAction) -> None:
         help=say("a folder or a zip, of one learner or of a class (default: the open folder)"),
     )
     parser.add_argument(
-        "--through",
+        "--from",
+        dest="start",
         type=_chapter,
         metavar="CHAPTER",
-        help=say("mark only the steps up to the end of this chapter, such as 07"),
+        help=say("leave out the steps before this chapter, such as 07"),
     )
+    parser.add_argument(
+        "--through",
+        type=_last_chapter,
+        metavar="CHAPTER",
+        help=say("mark only the steps up to the end of this chapter, such as 07b"),
+    )
+    parser.add_argument("--why", action="store_true", help=say("also say why each step fails"))
     parser.add_argument(
         "--gradescope",
         type=_folder,

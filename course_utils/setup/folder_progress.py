@@ -28,6 +28,7 @@ class Marking:
 
     seconds: float
     through: str | None = None  # the last chapter whose steps are due. None is the whole course
+    start: str = ""  # the first such chapter
     explains: bool = False  # whether to find out why each step fails, which takes longer
     stop: threading.Event = field(default_factory=threading.Event, compare=False)
 
@@ -40,12 +41,13 @@ class Progress:
     stopped_in: list[str] = field(default_factory=list)  # parts in which a process ended early
     problem: str = ""
     through: str | None = None
+    start: str = ""
     verdicts: dict[tuple[str, str], str] = field(default_factory=dict)  # by part and step
 
     @property
     def due(self) -> dict[str, list[str]]:
         """The steps that earn a mark, by part. Those of optional chapters earn none."""
-        steps = steps_through(self.through)
+        steps = steps_through(self.through, self.start)
         return {part: steps[part] for part in required_parts() if part in steps}
 
     @property
@@ -80,12 +82,13 @@ def progress_of_all(submissions: Sequence[Submission], marking: Marking) -> list
 def progress_of(submission: Submission, marking: Marking) -> Progress:
     """This runs the learner's code. After a crash, a new process goes on with the next part."""
     package = submission.package
-    progress = Progress(submission.name, package is not None, through=marking.through)
+    found = package is not None
+    progress = Progress(submission.name, found, through=marking.through, start=marking.start)
     if package is None:
         progress.problem = submission.problem
         return progress
 
-    waiting = list(steps_through(marking.through))
+    waiting = list(steps_through(marking.through, marking.start))
     seconds_left = marking.seconds
     while waiting and seconds_left > 0 and not marking.stop.is_set():
         started = time.monotonic()
@@ -133,7 +136,8 @@ def _run_worker(
         "PYTHONPATH": os.pathsep.join(os.path.abspath(entry) for entry in sys.path),
         "OMP_NUM_THREADS": "1",  # several processes run at once, and the tensors are tiny
     }
-    job = json.dumps({"parts": parts, "through": marking.through, "explains": marking.explains})
+    chapters = {"through": marking.through, "start": marking.start}
+    job = json.dumps({"parts": parts, "explains": marking.explains, **chapters})
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         results = Path(scratch) / "results.jsonl"
         results.touch()

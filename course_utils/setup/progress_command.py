@@ -8,6 +8,7 @@ from pathlib import Path
 
 from course_utils.language import say
 from course_utils.setup.check_command import packages_work
+from course_utils.syllabus import required_parts
 
 
 def progress(
@@ -17,22 +18,28 @@ def progress(
     as_csv: bool,
     seconds: float,
     through: str | None,
+    start: str,
+    why: bool,
     gradescope_file: Path | None,
 ) -> int:
     """Fails only if no package is found. One learner's broken code is a result, not a failure."""
     if not packages_work():
         return 1
 
+    from course_utils.projects.checking import steps_through
     from course_utils.setup import gradescope, progress_tables
     from course_utils.setup.folder_progress import Marking, progress_of_all
     from course_utils.setup.submissions import own_submission, submissions_in
     from course_utils.setup.zip_files import Unpacker
 
+    if not steps_through(through, start).keys() & required_parts():
+        print(say("The chapters from --from to --through have no step to mark."), file=sys.stderr)
+        return 2
     print(
         say("Running the code in each folder, for up to {seconds:g} seconds.", seconds=seconds),
         file=sys.stderr,
     )
-    marking = Marking(seconds, through, explains=gradescope_file is not None)
+    marking = Marking(seconds, through, start, explains=why or gradescope_file is not None)
     try:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             unpacker = Unpacker(Path(scratch))
@@ -48,11 +55,13 @@ def progress(
     if as_csv:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
-        sys.stdout.write(progress_tables.csv_table(everyone))
+        sys.stdout.write(progress_tables.csv_table(everyone, why))
     elif len(everyone) == 1:
         print(progress_tables.learner_table(everyone[0]))
     else:
         print(progress_tables.class_table(everyone))
+    if why and not as_csv:
+        print(progress_tables.verdicts_of_all(everyone), end="")
 
     if gradescope_file is None:
         return 0 if any(learner.found for learner in everyone) else 1

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import textwrap
 import unicodedata
 from collections.abc import Sequence
 
@@ -14,6 +15,7 @@ from course_utils.syllabus import optional_parts
 
 STOPPED = "stopped"
 NOT_CHECKED = "not checked"
+LONGEST_CELL = 30_000  # characters. A cell of Excel holds 32,767
 
 
 def learner_table(progress: Progress) -> str:
@@ -54,12 +56,22 @@ def class_table(everyone: Sequence[Progress]) -> str:
     return "\n\n".join([_aligned(rows), legend, "\n".join(problems)]).rstrip()
 
 
-def csv_table(everyone: Sequence[Progress]) -> str:
-    """The last chapter alone decides the columns. Optional parts count in no total."""
-    steps = steps_through(everyone[0].through)
+def verdicts_of_all(everyone: Sequence[Progress]) -> str:
+    """For each learner with a step that fails, their name, and under it the reasons."""
+    return "".join(
+        f"\n{_name(progress)}\n\n{textwrap.indent(_verdicts(progress), '    ')}\n"
+        for progress in everyone
+        if progress.verdicts
+    )
+
+
+def csv_table(everyone: Sequence[Progress], why: bool = False) -> str:
+    """The chapters alone decide the columns. Optional parts count in no total."""
+    steps = steps_through(everyone[0].through, everyone[0].start)
     headings = [say("folder"), say("marks"), say("out of"), say("steps not checked")]
     headings += [*map(_heading, steps), say("parts passed"), say("next step"), say("problem")]
     headings += [f"{_heading(part)}: {step}" for part in steps for step in steps[part]]
+    headings += [say("why")] if why else []
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(headings)
@@ -78,9 +90,26 @@ def csv_table(everyone: Sequence[Progress]) -> str:
                 _next_in_a_cell(progress),
                 _printable(progress.problem),
                 *[_mark_of_step(progress, part, step) for part in steps for step in steps[part]],
+                *([_verdicts_in_a_cell(progress)] if why else []),
             ]
         )
     return BYTE_ORDER_MARK + text.getvalue()
+
+
+def _verdicts(progress: Progress) -> str:
+    """Steps that fail for one reason, such as a syntax error in their file, are named together."""
+    steps_with: dict[tuple[str, str], list[str]] = {}
+    for (part, step), verdict in progress.verdicts.items():
+        steps_with.setdefault((part, verdict), []).append(step)
+    text = "\n\n".join(
+        f"{part}: {', '.join(steps)}\n{verdict}" for (part, verdict), steps in steps_with.items()
+    )
+    return "\n".join(map(_printable, text.split("\n")))
+
+
+def _verdicts_in_a_cell(progress: Progress) -> str:
+    text = _verdicts(progress)
+    return text if len(text) <= LONGEST_CELL else text[:LONGEST_CELL] + "…"
 
 
 def _mark_of_step(progress: Progress, part: str, step: str) -> int | str:
@@ -143,6 +172,8 @@ def _in_words(status: str) -> str:
 def _advice(progress: Progress) -> str:
     state = progress.next_state
     if state is None or state.next_step is None:
+        if progress.start:
+            return say("Every step that is due passes.")
         if progress.through is not None:
             return say("Every step through chapter {chapter} passes.", chapter=progress.through)
         if all(_status(progress, part) == PASSED for part in _parts_to_show([progress])):
@@ -156,8 +187,8 @@ def _advice(progress: Progress) -> str:
         )
     if state.steps[step] == FAILED:
         return say(
-            "Next step: correct {step} in {part}.py. To see why it fails, run this in chapter "
-            '{chapter}:\n  check_part("{part}", step="{step}")',
+            "Next step: make {step} in {part}.py pass. To see why it fails, add --why to this "
+            'command, or run this in chapter {chapter}:\n  check_part("{part}", step="{step}")',
             step=step,
             part=part,
             chapter=chapter,

@@ -16,11 +16,11 @@ from course_utils.projects.judge import FAILED
 
 
 def check_folder(
-    folder: Path, results: Path, parts: list[str], through: str | None, explains: bool
+    folder: Path, results: Path, parts: list[str], through: str | None, start: str, explains: bool
 ) -> None:
     try:
         failed = []
-        for state in each_part_state(folder, parts, through):
+        for state in each_part_state(folder, parts, through, start):
             _append(results, {"state": dataclasses.asdict(state)})
             failed += [(state.part, step) for step in state.steps if state.steps[step] == FAILED]
         if explains:  # after all the marks, so that it cannot use up their time

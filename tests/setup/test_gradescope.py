@@ -83,7 +83,7 @@ def own_memory(process):
 def mark_a_finished_package(autograder):
     shutil.copytree(ROOT / "tests" / "other_parts", autograder / "submission")
     text = script("run_autograder", autograder)
-    text = text.replace("--through 07", f"--through {lessons()[-1].number}")
+    text = text.replace("--from 07 --through 07b", f"--through {lessons()[-1].number}")
     environment = os.environ | {"PYTHONPATH": str(autograder / "source" / "course")}
     process = psutil.Popen(["bash", "-c", text], cwd=autograder, env=environment)
     peak = 0

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -139,6 +140,47 @@ def test_a_chapter_with_nothing_to_mark_is_refused(chapter, words, capsys):
     with pytest.raises(SystemExit, match="2"):
         cli.main(["progress", f"--through={chapter}"])
     assert words in capsys.readouterr().err
+
+
+def test_from_a_chapter_an_earlier_weeks_fault_costs_no_mark(tmp_path, capsys):
+    folder = write(tmp_path / "me", attention="def broken(", norm=final_version("norm"))
+    assert cli.main(["progress", str(folder), "--from", "4", "--through", "4", "--csv"]) == 0
+    [row] = rows_of(capsys.readouterr().out)
+    assert row["marks"] == row["out of"] == str(len(steps_through("04")["norm"]))
+    assert "attention" not in row and "why" not in row
+
+
+@pytest.mark.parametrize("start, through", [("07", "03"), ("12", "12"), ("03r", "03r")])
+def test_chapters_with_no_mark_between_them_are_refused(start, through, capsys):
+    assert cli.main(["progress", "--from", start, "--through", through]) == 2
+    assert "no step to mark" in capsys.readouterr().err
+
+
+def test_why_gives_each_reason_once_and_as_plain_text(tmp_path, capsys):
+    write(tmp_path / "kim", attention="raise ValueError('\\x1b[2J wrong')")
+    write(tmp_path / "lee", attention=first_version("attention"))
+    command = ["progress", str(tmp_path), "--through", "02", "--why"]
+    assert cli.main(command) == 0
+    reasons = capsys.readouterr().out.partition("?: not checked.")[2]
+    assert "attention: " + ", ".join(steps_through("02")["attention"]) in reasons
+    assert reasons.count("ValueError: \\x1b[2J wrong") == 1 and "\x1b" not in reasons
+    assert str(tmp_path / "kim") in reasons and str(tmp_path / "lee") not in reasons
+
+    assert cli.main([*command, "--csv"]) == 0
+    kim, lee = rows_of(capsys.readouterr().out)
+    assert "ValueError" in kim["why"] and lee["why"] == ""
+
+
+def test_the_semesters_plan_marks_every_step_once():
+    page = (ROOT / "docs" / "teaching.md").read_text("utf-8")
+    weeks = re.findall(r"`(?:--from (\w+) )?--through (\w+)` \| (\d+) \|", page)
+    marked = []
+    for start, through, marks in weeks:
+        due = Progress(Path(), True, through=through, start=start).due
+        steps = [(part, step) for part in due for step in due[part]]
+        assert len(steps) == int(marks), through
+        marked += steps
+    assert len(marked) == len(set(marked)) == Progress(Path(), True).most_marks
 
 
 def test_after_ctrl_c_no_process_is_started(tmp_path):
