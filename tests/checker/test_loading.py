@@ -189,10 +189,11 @@ def test_every_part_has_a_state_and_a_next_step(folder):
     (folder / "multi_head.py").unlink()
     states = part_states(folder)
     assert tuple(state.part for state in states) == PARTS
-    assert [(state.status, state.next_step, state.chapter) for state in states[:7]] == [
+    assert [(state.status, state.next_step, state.chapter) for state in states[:8]] == [
         ("not started", "Value", "01b"),
         ("started", "mask", "07"),
         ("missing", "split_heads", "03"),
+        ("not started", "self_attention", "03r"),
         ("passed", None, None),
         ("failed", "FeedForward", "05"),
         ("failed", "SinusoidalEmbedding", "06"),

@@ -50,7 +50,7 @@ EXERCISES = [
             count=8,
         ),
         mistakes={
-            say("You ranked by the new token alone. Add each beam's score so far."): {
+            say("You ranked by the new token alone. Add each beam's log-probability so far."): {
                 "scores[:, None] + log_probs": "log_probs"
             },
             say("These are logs: add them, where you would multiply probabilities."): {

@@ -21,8 +21,8 @@ def my_gpt_size(vocab_size: int, d_model: int, n_layers: int, max_length: int) -
 
 
 def my_target_ranks(logits: Tensor, target: int) -> Tensor:
-    target_logits = logits[:, target]  # (layers,)
-    is_ahead = logits > target_logits[:, None]  # (layers, vocab)
+    target_logits = logits[:, target]  # (depths,)
+    is_ahead = logits > target_logits[:, None]  # (depths, vocab)
     return 1 + is_ahead.sum(dim=1)
 
 

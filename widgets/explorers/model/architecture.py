@@ -90,7 +90,7 @@ def _words(family: Family, n_blocks: int) -> dict[str, str]:
         "looks": say("attention of “{token}”, as a mean of the heads", **later("token")),
         "change": say("how much the block changes the vector"),
         "follow": say("Follow “{token}”, whose id is {id}", **later("token", "id")),
-        "following": say("for the token “{token}”", **later("token")),
+        "following": say("at the position of “{token}”", **later("token")),
         "of": say("of “{token}”", **later("token")),
         "add": say("Put “{token}” into the text", **later("token")),
         "cut": say("cut"),
