@@ -1,5 +1,7 @@
 """The rules that make a deck from a chapter's cells. They need no built site."""
 
+import base64
+import io
 import json
 import re
 from functools import cache
@@ -7,6 +9,7 @@ from html import unescape
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from course_utils.language import languages, say
 from course_utils.setup.editions import contents_in
@@ -79,7 +82,7 @@ def test_each_prediction_has_one_slide_and_the_next_one_answers_it(slides_of, nu
     ids = [cell["id"] for cell in cells]
     for place in places:
         answer = slides[place + 1]
-        assert answer.kind == "answer" and answer.body
+        assert answer.kind in ("answer", "case") and answer.body
         assert ids.index(cell_of(answer)) > ids.index(cell_of(slides[place]))
 
 
@@ -152,9 +155,66 @@ def test_a_remark_to_the_reader_does_not_take_the_place_of_the_opening():
 
 @each_language
 def test_a_review_shows_what_its_probe_printed_and_nothing_of_the_learners(slides_of, language):
-    bodies = {cell_of(slide): slide.body for slide in slides_of("03r", language)}
-    assert "tensor([6., 6., 6.])" in bodies["probe"]
-    assert "my_diagnosis" not in "".join(bodies.values())
+    texts = [text_of(slide.body) for slide in slides_of("03r", language)]
+    [probe] = [text for text in texts if "tensor([6., 6., 6.])" in text]
+    assert "[3.0], [6.0], [9.0]" in probe
+    assert "my_diagnosis" not in "".join(texts)
+
+
+@pytest.mark.parametrize(
+    "number, words, shown",
+    [
+        ("00", "The module below", "self.offset ="),
+        ("01", "the first row of", "w_q = torch.tensor("),
+        ("02", "Here are three small scores", "[1.0, 0.0, 2.0]"),
+        ("02", "Here are three small scores", "0.67"),
+        ("03", "We return to that", "half of all the weight goes to [SEP]"),
+        ("07b", "exactly one of these five faults", "The answers are not shifted"),
+        ("19", "SmolLM2's gives:", "<|im_start|>"),
+    ],
+)
+def test_a_slide_shows_what_its_words_point_at(slides_of, number, words, shown):
+    texts = [text_of(slide.body) for slide in slides_of(number, "en")]
+    [text] = [text for text in texts if words in text]
+    assert shown in text and "assert" not in text
+
+
+@each_language
+def test_each_broken_run_is_shown_with_the_faults_before_its_diagnosis(slides_of, language):
+    slides = slides_of("07b", language)
+    places = [place for place, slide in enumerate(slides) if slide.kind == "case"]
+    for place, row in zip(places, ["0%", "50%", "100%"], strict=True):
+        case, answer = slides[place : place + 2]
+        assert case.body.count("<li>") == 5 and answer.kind == "answer"
+        assert all(f"object-position: 0 {row}" in slide.body for slide in (case, answer))
+        assert int(re.findall(r'height="(\d+)"', case.body)[0]) > 200  # each run has a whole row
+
+
+@each_language
+@each_lesson
+def test_each_explorer_has_things_to_try_or_a_task(slides_of, number, language):
+    explorers = [slide for slide in slides_of(number, language) if slide.kind == "explorer"]
+    assert all(slide.things_to_try or slide.task for slide in explorers)
+
+
+def test_a_still_explorer_loses_the_line_that_says_to_run_cells(slides_of):
+    [cell] = [cell for cell in cells_of("02", "en") if cell["id"] == "explorer"]
+    png = base64.b64decode("".join(cell["outputs"][-1]["data"]["image/png"]))
+    stored = Image.open(io.BytesIO(png))
+    [slide] = [slide for slide in slides_of("02", "en") if slide.kind == "explorer"]
+    [(width, height)] = re.findall(r'width="(\d+)" height="(\d+)"', slide.body)
+    assert stored.height * int(width) / stored.width - int(height) == pytest.approx(17, abs=1)
+
+
+def test_a_printed_table_is_cut_between_its_rows_and_keeps_its_footnote(slides_of):
+    bodies = [slide.body for slide in slides_of("12", "en")]
+    assert sum("Published †" in body for body in bodies) > 1
+    assert any("Not directly comparable" in body for body in bodies)
+
+
+def test_printed_text_takes_no_sentence_from_a_hand_calculation_after_it():
+    _, by_hand = made_from(">>>42", "We take two. We add three. So $2 + 3 = 5$.", added=["cell0"])
+    assert by_hand.body.count('class="point"') == 3
 
 
 def test_a_table_takes_the_sentence_before_it_to_the_next_slide():

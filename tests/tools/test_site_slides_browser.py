@@ -32,7 +32,8 @@ OVERFLOWS = """() => [...document.querySelectorAll(".slides > section")].flatMap
         }
     }
     for (const box of section.querySelectorAll(".tc-explorer, .tc-board")) {
-        if (scrolls(box)) faults.push(`${box.className} scrolls`);
+        const hasOpenStep = box.matches(".tc-board:has(.tc-inside-heading)");  // too long to fit
+        if (scrolls(box) && !hasOpenStep) faults.push(`${box.className} scrolls`);
     }
     for (const text of section.querySelectorAll(".slide :is(p, li, td, pre):not(.tc-explorer *)")) {
         if (parseFloat(getComputedStyle(text).fontSize) < 20) faults.push("small type");
@@ -149,6 +150,36 @@ def test_a_slider_keeps_the_arrows_until_escape_and_never_the_keys_of_a_remote(v
     expect(slide).to_have_id("explorer-1")
 
 
+def test_one_tab_reaches_the_controls_wherever_the_focus_was(visit):
+    page = present(visit, f"{FIRST}#/explorer-1")
+    explorer = live_explorer(page)
+    for last in [page.locator(".bar .name"), explorer.locator("input").last]:
+        last.focus()
+        last.blur()  # the browser would go on from here
+        page.keyboard.press("ArrowRight")
+        page.keyboard.press("Tab")
+        expect(explorer.locator("select")).to_be_focused()
+    page.locator(".navigate-right").click()
+    page.keyboard.press("Tab")
+    expect(explorer.locator("select")).to_be_focused()
+    page.keyboard.press("Shift+Tab")
+    expect(page.locator(".bar :focus")).to_have_count(1)
+
+
+@pytest.mark.parametrize("deck, step", [("03_multi_head", "weights"), ("04_layer_norm", "norm_1")])
+def test_the_whole_model_shows_its_task_and_the_step_that_the_chapter_opens(visit, deck, step):
+    page = present(visit, f"slides/{deck}.html#/cover")
+    page.evaluate("location.hash = '/whole-model-1'")
+    slide = on_show(page)
+    expect(slide.locator("h2")).to_have_text("Where you are")
+    expect(slide.locator(".tasks")).to_contain_text("This is all of BERT")
+    expect(slide.locator(f".tc-working[data-step={step}]")).to_be_in_viewport(
+        ratio=0.9, timeout=15_000
+    )
+    page.keyboard.press("Tab")
+    expect(slide.locator(".tc-explorer :focus")).to_have_count(1)
+
+
 def test_the_tab_key_never_reaches_a_slide_that_is_not_on_show(visit):
     page = present(visit, f"{FIRST}#/explorer-1")
     live_explorer(page)
@@ -174,6 +205,9 @@ def test_the_speaker_sees_the_prose_that_the_slide_leaves_out(visit):
     with page.expect_popup() as opened:
         page.keyboard.press("s")
     expect(opened.value.locator(".speaker-controls-notes")).to_contain_text("has a second meaning")
+    for view in ["current", "upcoming"]:
+        frame = opened.value.frame_locator(f"#{view}-slide iframe")
+        expect(frame.locator(".bar")).to_have_attribute("hidden", "", timeout=15_000)
 
 
 @pytest.mark.parametrize("edition, theme", [("", "light"), ("ko/", "dark")])
@@ -189,7 +223,7 @@ def test_each_slide_is_printed_on_one_light_page_with_its_pictures(visit, editio
     page.emulate_media(media="print")
     expect(explorer.locator("img")).to_be_visible()
     expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
-    assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+    page.wait_for_function("[...document.images].every((image) => image.naturalWidth > 0)")
     assert page.evaluate(OVERFLOWS) == []
 
 

@@ -85,7 +85,8 @@ def main() -> None:
     build(options.live, options.repository or "")
     copy_models(models, EXPORTS, SITE / "models")
     megabytes = sum(path.stat().st_size for path in SITE.rglob("*") if path.is_file()) / 1e6
-    print(f"build/site has {megabytes:.0f} MB. To see it: python -m http.server -d build/site")
+    command = "python -m http.server -b 127.0.0.1 -d build/site"
+    print(f"build/site has {megabytes:.0f} MB. To see it: {command}")
 
 
 if __name__ == "__main__":

@@ -4,16 +4,19 @@ import ast
 import base64
 import json
 import re
+from collections.abc import Collection
 from html import escape
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from course_utils.language import say
+from course_utils.syllabus import lesson_numbered
 from tools.site import whole_model
 from tools.site.addresses import relative
 from tools.site.markup import Markup, code_block
-from tools.site.pictures import stored_chart
+from tools.site.pictures import stored_chart, without_footnote
+from tools.site.recording.plans import plans_of
 from tools.site.things_to_try import with_notebook_tasks_marked
 from tools.syllabus.chapters import LINKS
 
@@ -125,14 +128,21 @@ def outputs_of(
 ) -> list[str]:
     recording = f"{chapter}-{cell['id']}"
     is_recorded = (site / "recordings" / recording).exists()
-    stored = cell["outputs"][:-1] if is_recorded else cell["outputs"]
+    has_explorer = is_explorer(cell, [plan.cell for plan in plans_of(lesson_numbered(chapter))])
+    stored = cell["outputs"][:-1] if has_explorer else cell["outputs"]
     outputs = [_output(output, markup, site, page) for output in stored]
     source = "".join(cell["source"])
     if is_recorded:
         outputs.append(explorer(recording, site, page, language))
-    elif "ModelExplorer(" in source:
-        outputs[-1] = whole_model.embedded(source, page, language, outputs[-1])
+    elif has_explorer:
+        still = _output(cell["outputs"][-1], markup, site, page, has_footnote=True)
+        is_whole = "ModelExplorer(" in source
+        outputs.append(whole_model.embedded(source, page, language, still) if is_whole else still)
     return [html for html in outputs if html]
+
+
+def is_explorer(cell: Cell, planned: Collection[str]) -> bool:
+    return cell["id"] in planned or "ModelExplorer(" in "".join(cell["source"])
 
 
 def without_verdicts(text: str) -> str:
@@ -143,11 +153,14 @@ def without_verdicts(text: str) -> str:
     return "\n".join(lines).rstrip()
 
 
-def _output(output: dict[str, Any], markup: Markup, site: Path, page: str) -> str:
+def _output(
+    output: dict[str, Any], markup: Markup, site: Path, page: str, has_footnote: bool = False
+) -> str:
     forms = {kind: "".join(form) for kind, form in output.get("data", {}).items()}
     if "image/png" in forms:
         description = output["metadata"]["image/png"].get("alt", "")
-        return stored_chart(base64.b64decode(forms["image/png"]), description, site, page)
+        png = base64.b64decode(forms["image/png"])
+        return stored_chart(without_footnote(png) if has_footnote else png, description, site, page)
     if "text/markdown" in forms:
         return markup.render(forms["text/markdown"])
     text = without_verdicts(forms.get("text/plain") or "".join(output.get("text", "")))

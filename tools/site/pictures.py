@@ -12,6 +12,7 @@ from PIL import Image
 from course_utils.language import say
 from tools.site.addresses import relative
 from tools.site.dark_charts import on_dark_paper
+from widgets.charts.still.figure import LINE_HEIGHT
 from widgets.charts.still.sizes import FIGURE_WIDTH
 
 
@@ -27,6 +28,14 @@ def stored_chart(png: bytes, description: str, site: Path, page: str) -> str:
     size = FIGURE_WIDTH, round(height * FIGURE_WIDTH / width)
     source = f'<source media="(prefers-color-scheme: dark)" srcset="{relative(dark, page)}">'
     return _picture(relative(light, page), description, "stored", size, source)
+
+
+def without_footnote(png: bytes) -> bytes:
+    """The last line of an explorer's stored picture says to run cells, and the site has none."""
+    picture, cut = Image.open(io.BytesIO(png)), io.BytesIO()
+    footnote = round(LINE_HEIGHT * picture.width / FIGURE_WIDTH)
+    picture.crop((0, 0, picture.width, picture.height - footnote)).save(cut, format="png")
+    return cut.getvalue()
 
 
 def illustration(file: Path, address: str, description: str) -> str:

@@ -19,6 +19,7 @@ class SlideChoices:
 
     add: list[str] = field(default_factory=list)
     drop: list[str] = field(default_factory=list)
+    code: list[str] = field(default_factory=list)  # added, and with their code
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,16 @@
 """Cuts a chapter's cells into blocks, such as a paragraph, a table or a chart, and names each."""
 
+import ast
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from course_utils.language import say
-from tools.site.cells import ROLES_IN_A_TASK, checked_by, cut_at_callouts, prose_of
+from tools.site.cells import ROLES_IN_A_TASK, checked_by, cut_at_callouts, is_explorer, prose_of
 
 Cell = dict[str, Any]
 PARSER = MarkdownIt("commonmark").enable("table").use(dollarmath_plugin)
@@ -43,17 +44,22 @@ class Block:
 
 
 def blocks_of(
-    cells: list[Cell], outputs_of: Callable[[Cell], list[str]], explorers: Collection[str] = ()
+    cells: list[Cell],
+    outputs_of: Callable[[Cell], list[str]],
+    explorers: Collection[str] = (),
+    with_code: Collection[str] = (),
 ) -> list[Block]:
     """An exercise or a step, with its hints and solution, gives empty blocks of the kind `task`.
 
-    `explorers` has the ids of the cells that have a plan for the site.
+    `explorers` has the ids of the cells that have a plan for the site, and `with_code` has
+    those whose code is to be shown.
     """
     blocks = []
     for cell in cells:
         if cell["metadata"].get("course", {}).keys() & ROLES_IN_A_TASK or checked_by(cell):
             blocks.append(Block("task", "", cell["id"]))
         elif cell["cell_type"] == "code":
+            blocks += [_listing(cell)] if cell["id"] in with_code else []
             blocks += _outputs(cell, outputs_of(cell), explorers)
         else:
             for kind, text in cut_at_callouts(prose_of(cell)):
@@ -91,6 +97,16 @@ def opened(fold: Block) -> tuple[str, list[Block]]:
     return summary, cut(hidden.rsplit("</details>", 1)[0], fold.cell)
 
 
+def rows(chart: Block, count: int) -> list[Block]:
+    """A picture of equally tall charts under each other, as one picture for each."""
+    [(size, width, height)] = re.findall(r'(width="(\d+)" height="(\d+)")', chart.text)
+    part = int(height) // count
+    style = f"width: auto; margin: auto; aspect-ratio: {width} / {part}; object-fit: cover"
+    new = f'width="{width}" height="{part}" style="{style}; object-position: 0 {{:.0%}}"'
+    places = [row / max(1, count - 1) for row in range(count)]
+    return [replace(chart, text=chart.text.replace(size, new.format(each))) for each in places]
+
+
 def sentences(paragraph: str) -> list[str]:
     found = [""]
     for word in re.findall(rf"(?:{UNBROKEN}|\S)+", paragraph):
@@ -109,8 +125,22 @@ def _parts(markdown: str, level: int) -> Iterator[tuple[str, str]]:
             yield token.type, "\n".join(lines[slice(*token.map)]).strip()
 
 
+def _listing(cell: Cell) -> Block:
+    """The class that it defines, or else all its code but the asserts."""
+    source = "".join(cell["source"])
+    statements = ast.parse(source).body
+    shown = [each for each in statements if isinstance(each, ast.ClassDef)] or statements
+    lines = [
+        line
+        for each in shown
+        if not isinstance(each, ast.Assert)
+        for line in source.split("\n")[each.lineno - 1 : each.end_lineno]
+    ]
+    return Block("listing", "\n".join(["```python", *lines, "```"]), cell["id"])
+
+
 def _outputs(cell: Cell, outputs: list[str], explorers: Collection[str]) -> list[Block]:
-    if cell["id"] in explorers or "ModelExplorer(" in "".join(cell["source"]):
+    if is_explorer(cell, explorers):
         return [Block("explorer", outputs[-1], cell["id"])]
     if cell["metadata"].get("course", {}).get("shows_rows"):  # only a notice of that is stored
         return [Block("printed", "", cell["id"])]

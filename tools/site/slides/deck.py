@@ -21,6 +21,7 @@ from tools.site.things_to_try import with_notebook_tasks_marked
 
 MOST_POINTS = 6  # sentences or items on one slide
 OWN_ANSWER = "your-diagnosis"  # the cell of a review that runs the learner's answer
+PROBE = "probe"  # the cell of a review whose output means nothing without its input
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Slide:
     body: str
     notes: str
     things_to_try: list[str]
+    task: str
 
 
 def slides_of(lesson: Lesson, language: str, site: Path) -> list[Slide]:
@@ -42,7 +44,8 @@ def slides_of(lesson: Lesson, language: str, site: Path) -> list[Slide]:
     cells = json.loads(contents_in(language, NOTEBOOKS, Path(lesson.notebook)))["cells"]
     choices = slide_choices_of(lesson)
     ids = [cell["id"] for cell in cells]
-    check_names([*choices.add, *choices.drop], ids, lesson.folder / "site.toml", "slides")
+    named = [*choices.add, *choices.drop, *choices.code]
+    check_names(named, ids, lesson.folder / "site.toml", "slides")
 
     dropped = [*choices.drop, OWN_ANSWER]
     cells = with_notebook_tasks_marked(cells, lesson.number)
@@ -50,8 +53,10 @@ def slides_of(lesson: Lesson, language: str, site: Path) -> list[Slide]:
         [cell for cell in cells if cell["id"] not in dropped],
         lambda cell: outputs_of(cell, lesson.number, markup, site, address, language),
         explorers=[plan.cell for plan in plans_of(lesson)],
+        with_code=[PROBE] if lesson.is_review else choices.code,
     )
-    added = ids if lesson.is_review else choices.add  # a review is nothing but its problems
+    # A review is nothing but its problems.
+    added = ids if lesson.is_review else [*choices.add, *choices.code]
     terms = [name if language == ENGLISH else term.korean for name, term in lesson.terms.items()]
     return as_slides(ideas_of(blocks, terms, added), markup)
 
@@ -63,11 +68,14 @@ def as_slides(ideas: list[Idea], markup: Markup) -> list[Slide]:
         section, heading = markup.render_line(idea.section), markup.render_line(idea.heading)
         notes = "".join(markup.render(block.text) for block in idea.notes)
         things_to_try = [markup.render(item) for item in idea.things_to_try]
+        task = markup.render(idea.task)
         for pieces in split([piece for block in idea.shown for piece in pieces_of(block, markup)]):
             counts[idea.cell] += 1
             name = f"{idea.cell}-{counts[idea.cell]}"
             body = "".join(piece.html for piece in pieces)
-            slides.append(Slide(name, idea.kind, section, heading, body, notes, things_to_try))
+            slides.append(
+                Slide(name, idea.kind, section, heading, body, notes, things_to_try, task)
+            )
     return slides
 
 
@@ -83,6 +91,10 @@ def split(pieces: list[Piece]) -> list[list[Piece]]:
     for before, slide in pairwise(fewest):
         pictures = [piece for piece in before if piece.kind == "picture"][-1:]
         if all(piece.kind == "text" for piece in slide) and _fit([*pictures, *slide], HEIGHT):
+            # One last sentence may mean nothing without the one before it.
+            is_alone = len(slide) == 1 and len(before) > 1 and before[-1].kind == "text"
+            if is_alone and _fit([*pictures, before[-1], *slide], HEIGHT):
+                slide.insert(0, before.pop())
             slide[:0] = pictures
     return fewest
 
@@ -91,12 +103,18 @@ def _filled(pieces: list[Piece], room: float) -> list[list[Piece]]:
     slides: list[list[Piece]] = [[]]
     for piece in pieces:
         last = slides[-1]
-        if last and not _fit([*last, piece], room):
-            leads_in = last[-1].leads_in or (last[-1].kind, piece.kind) == ("text", "display")
-            goes_along = leads_in and len(last) > 1 and _fit([last[-1], piece], HEIGHT)
-            slides.append([last.pop()] if goes_along else [])
-        slides[-1].append(piece)
+        last.append(piece)
+        if len(last) > 1 and not _fit(last, room):
+            start = len(last) - 1  # what leads in to the piece goes along, if all of it fits
+            while start and _leads_in(last[start - 1], last[start]):
+                start -= 1
+            if cut := start if _fit(last[start:], HEIGHT) else -1:
+                slides[-1:] = [last[:cut], last[cut:]]
     return slides
+
+
+def _leads_in(piece: Piece, following: Piece) -> bool:
+    return piece.leads_in or (piece.kind, following.kind) == ("text", "display")
 
 
 def _fit(pieces: list[Piece], room: float) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from course_utils.language import say
-from tools.site.slides.blocks import Block, cut, items, opened, sentences
+from tools.site.slides.blocks import Block, cut, items, opened, rows, sentences
 
 OPENING, COMMENT = 4, 2  # the most sentences that a paragraph gives in each role
 DISPLAYS = ("formula", "table", "list")
@@ -26,6 +26,7 @@ class Idea:
     shown: list[Block]
     notes: list[Block] = field(default_factory=list)
     things_to_try: list[str] = field(default_factory=list)  # of an explorer
+    task: str = ""  # the paragraph that introduces an explorer, if it has no things to try
 
 
 def ideas_of(
@@ -56,7 +57,7 @@ class _Section:
     ) -> None:
         self._heading, self._rest, self._added = heading, list(blocks), added
         self._terms = {term.lower() for term in terms}
-        self._first = blocks[0] if blocks else None
+        self._blocks, self._first = blocks, blocks[0] if blocks else None
         self._unplaced: list[Block] = []  # notes that came before the first idea
         self.ideas: list[Idea] = []
         while self._rest:
@@ -80,14 +81,13 @@ class _Section:
                 self._explorer(block)
             case "chart" | "printed" if block.kind == "chart" or block.cell in self._added:
                 self._result(block)
-            case "listing" if block.cell in self._added:
-                self._add("points", "", [block])
+            case "listing" if block.cell in self._added or self._is_announced(block):
+                self._show("points", [block])
 
     def _paragraph(self, block: Block) -> None:
         following = self._rest[0].kind if self._rest else ""
         terms = self._terms_in(block)
         is_by_hand = _is_by_hand(block.text)
-        is_whole = is_by_hand or terms or _has_a_claim(block.text) or block.cell in self._added
         heading = _capitalised(" · ".join(terms[:2])) or (say("By hand") if is_by_hand else "")
 
         if not self._heading and (asked := _bold_question(block)):
@@ -98,9 +98,9 @@ class _Section:
             self._add("points", heading, [block])
         elif following == "explorer" or (ABOUT_THE_NOTEBOOK.search(block.text) and not terms):
             self._note(block)
-        elif following == "predict" or is_whole:
+        elif self._has_its_own_slide(block):
             self._add("points", heading, [block])
-        elif block is self._first:
+        elif block is self._first and not self._is_only_an_explorer():
             self._add("points", "", [_some(block, slice(OPENING))], [block])
         else:
             self._note(block)
@@ -134,11 +134,13 @@ class _Section:
     def _result(self, block: Block) -> None:
         """The paragraph after an output speaks of it, unless it has a display to introduce."""
         introduces = any(each.kind in DISPLAYS for each in self._rest[1:2])
+        if block.kind == "printed" and self._rest and self._rest[0].cell not in self._added:
+            introduces |= self._has_its_own_slide(self._rest[0])
         comment = [] if introduces else self._next("paragraph")
         shown = [
             each if each.cell in self._added else _some(each, slice(COMMENT)) for each in comment
         ]
-        self._add("result", "", [block, *shown], comment)
+        self._show("result", [block, *shown], comment)
 
     def _quote(self, block: Block) -> None:
         text = re.sub(r"(?m)^> ?", "", block.text)
@@ -152,7 +154,7 @@ class _Section:
         asked = [block]
         while self._rest and self._rest[0].cell == block.cell:
             asked.append(self._rest.pop(0))
-        self._add("predict", say("Predict.").rstrip("."), asked)
+        self._add("predict", say("Predict.").rstrip("."), asked + self._next("listing"))
 
         passed = []
         while self._rest and not self._rest[0].is_output:
@@ -162,6 +164,9 @@ class _Section:
         shown = []
         while self._rest and self._rest[0].is_output:
             shown.append(self._rest.pop(0))
+        if [each.kind for each in [*shown, *self._rest[:1]]] == ["chart", "fold"]:
+            self._cases(shown[0])
+            return
         for paragraph in self._next("paragraph"):
             verdict = replace(_some(paragraph, slice(1)), kind="verdict")
             shown = [verdict, *shown, _some(paragraph, slice(1, None))]
@@ -169,6 +174,17 @@ class _Section:
                 shown += self._next(*DISPLAYS)
         notes = [each for each in passed if each.kind == "paragraph"]
         self._add("answer", say("Answer"), shown, notes)
+
+    def _cases(self, chart: Block) -> None:
+        """Folds in place of a verdict: each answers one row of the chart, from the last list."""
+        before = self._blocks[: self._blocks.index(chart)]
+        choices = [replace(each, kind="choices") for each in before if each.kind == "list"][-1:]
+        folds = []
+        while fold := self._next("fold"):
+            folds += fold
+        for row, (summary, hidden) in zip(rows(chart, len(folds)), map(opened, folds)):
+            self._add("case", say("Question"), [row, *choices])
+            self._add("answer", summary, [row, *hidden])
 
     def _fold(self, block: Block) -> None:
         summary, hidden = opened(block)
@@ -182,11 +198,45 @@ class _Section:
 
     def _explorer(self, block: Block) -> None:
         before = self.ideas[-1] if self.ideas else None
-        self._add("explorer", say("Explore"), [block])
+        is_alone = self._is_only_an_explorer()
+        self._add("explorer", "" if is_alone else say("Explore"), [block])
         if before is not None and before.kind == "try":
             self.ideas[-1].things_to_try = items(before.shown[0].text)
             answers = [each for each in self._rest[:1] if each.kind == "fold"]
             self.ideas[-1].notes += [each for fold in answers for each in opened(fold)[1]]
+        elif introduction := self._blocks[0] if is_alone else self._beside(block, -1):
+            self.ideas[-1].task = introduction.text if introduction.kind == "paragraph" else ""
+
+    def _is_only_an_explorer(self) -> bool:
+        """The section has nothing else but the prose that introduces it."""
+        kinds = [each.kind for each in self._blocks]
+        return set(kinds[:-1]) == {"paragraph"} and kinds[-1] == "explorer"
+
+    def _has_its_own_slide(self, block: Block) -> bool:
+        following = self._beside(block, 1)
+        return block.kind == "paragraph" and bool(
+            (following and following.kind == "predict")
+            or _is_by_hand(block.text)
+            or self._terms_in(block)
+            or _has_a_claim(block.text)
+        )
+
+    def _beside(self, block: Block, step: int) -> Block | None:
+        place = self._blocks.index(block) + step
+        return self._blocks[place] if 0 <= place < len(self._blocks) else None
+
+    def _is_announced(self, block: Block) -> bool:
+        """The last slide of points ends with the block before it."""
+        last = [idea.shown[-1] for idea in self.ideas[-1:] if idea.kind == "points"]
+        return block.kind != "chart" and last == [self._beside(block, -1)]
+
+    def _show(self, kind: str, shown: list[Block], notes: Collection[Block] = ()) -> None:
+        """Code or printed text stays with the words that announce it."""
+        if self._is_announced(shown[0]):
+            self.ideas[-1].shown += shown
+            self.ideas[-1].notes += [each for each in notes if each not in shown]
+        else:
+            self._add(kind, "", shown, notes)
 
     def _next(self, *kinds: str) -> list[Block]:
         """Takes the next block, if it is of one of these kinds."""

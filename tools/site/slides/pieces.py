@@ -16,6 +16,7 @@ from tools.site.slides.blocks import Block, items, sentences
 WIDTH, HEIGHT = 1152, 540  # under the heading
 LINE, GAP, LETTERS = 43, 18, 72  # of prose: a line, the space after a piece, the letters in a line
 LINES_PRINTED, TABLE_HEIGHT = 16, 440  # the most in one piece
+SHORT_LIST = 360  # pixels
 LONG_FORMULA = 48  # symbols. A longer one is cut at its wide spaces
 # A browser may end a line after a formula, and so begin the next with a comma or a Korean particle.
 FORMULA_AND_MARK = re.compile(r"<math>(?:(?!</math>).)*</math>[^\s<]+")
@@ -34,7 +35,13 @@ def pieces_of(block: Block, markup: Markup) -> list[Piece]:
         case "paragraph" | "predict":
             return [_sentence(markup.render(each), block.kind) for each in sentences(block.text)]
         case "list":
-            return [_text(markup.render(item), "item") for item in items(block.text)]
+            return _list([_text(markup.render(item), "item") for item in items(block.text)])
+        case "choices":
+            return [_text(markup.render(block.text), "small", size=0.85)]
+        case "listing":
+            return _printed(
+                re.sub("</?(pre|code)[^>]*>", "", markup.render(block.text)).strip(), "code"
+            )
         case "headline":
             return [_text(markup.render(block.text), "headline", size=1.4)]
         case "summary":
@@ -46,21 +53,22 @@ def pieces_of(block: Block, markup: Markup) -> list[Piece]:
         case "formula":
             return [_formula(html) for html in _formula_lines(block.text, markup)]
         case "table":
-            return _table(block.text, markup)
+            return _table(markup.render(block.text))
         case "diagram":
             return [_diagram(markup.render(block.text).strip()[len("<p>") : -len("</p>")])]
         case "chart":
             return [_picture(block.text)]
         case "explorer":
-            # An open step of the whole model is taller than a slide, so it starts with none.
-            closed = re.sub(r"(opened&quot;: &quot;)[\w.]*", r"\1", block.text)
-            is_still = closed.startswith("<a ")  # the build has not recorded it
-            html = f'<div class="still">{closed}</div>' if is_still else closed
+            is_still = block.text.startswith("<a ")  # the build has not recorded it
+            html = f'<div class="still">{block.text}</div>' if is_still else block.text
             return [Piece("display", _unlinked(html), HEIGHT)]
         case "printed" if not block.text:
             return []
         case "printed" if printed := re.fullmatch(r"(?s)<pre [^>]*>(.*)</pre>", block.text):
-            return _printed(printed[1])
+            return _printed(printed[1], "output")
+        case "printed" if "<tbody>" in block.text:
+            footnote = block.text.partition("</table></div>")[2].strip()
+            return _table(block.text) + ([_text(footnote, "small", size=0.85)] if footnote else [])
     html = block.text if block.kind == "printed" else markup.render(block.text)
     return [_text(html, "plain")]
 
@@ -82,6 +90,13 @@ def _text(html: str, name: str, size: float = 1) -> Piece:
     leads_in = html.rstrip().endswith(":</p>") or name == "asked"
     html = FORMULA_AND_MARK.sub(r'<span class="unbroken">\g<0></span>', html)
     return Piece("text", f'<div class="{name}">{html}</div>', n_lines * LINE * size + GAP, leads_in)
+
+
+def _list(points: list[Piece]) -> list[Piece]:
+    """A short list stays on one slide."""
+    height = sum(point.height for point in points)
+    whole = Piece("display", "".join(point.html for point in points), height)
+    return [whole] if height <= SHORT_LIST else points
 
 
 def _picture(html: str) -> Piece:
@@ -122,9 +137,9 @@ def _formula(html: str) -> Piece:
     return Piece("display", html, height + GAP)
 
 
-def _table(markdown: str, markup: Markup) -> list[Piece]:
+def _table(html: str) -> list[Piece]:
     """A long table is cut between its rows, and each part has the head."""
-    head, body = markup.render(markdown).split("<tbody>")
+    head, body = html.split("<tbody>")
     rows = re.findall(r"(?s)<tr>.*?</tr>", head + body)
     widths = [
         [letters(cell) for cell in re.findall(r"(?s)<t[hd]\b.*?</t[hd]>", row)] for row in rows
@@ -146,7 +161,7 @@ def _table(markdown: str, markup: Markup) -> list[Piece]:
     ]
 
 
-def _printed(text: str) -> list[Piece]:
+def _printed(text: str, name: str) -> list[Piece]:
     """Short lines get larger type. Lines that are too long for the smallest type are wrapped."""
     lines = text.split("\n")
     font = min(28, max(20, (WIDTH - 48) // (0.61 * max(map(letters, lines)))))
@@ -156,7 +171,7 @@ def _printed(text: str) -> list[Piece]:
     pieces = []
     for start in range(0, len(lines), size):
         part = "\n".join(lines[start : start + size]).strip("\n")
-        html = f'<pre class="output" style="--font: {font:.0f}">{part}</pre>'
+        html = f'<pre class="{name}" style="--font: {font:.0f}">{part}</pre>'
         height = 1.3 * font * sum(n_rows[start : start + size]) + 24 + GAP
-        pieces.append(Piece("display", html, height))
+        pieces.append(Piece("display", html, height, leads_in=name == "code"))
     return pieces

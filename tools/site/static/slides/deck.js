@@ -21,6 +21,16 @@ function isForTheDeck(event) {
   return !presses && !focused.matches(CONTROLS);
 }
 
+// From outside the slide, Tab goes to its explorer. The header keeps its order, and Shift+Tab leads to it.
+function tabToTheControls(event) {
+  if (event.key !== "Tab" || event.shiftKey || document.activeElement.closest(".bar, .slides")) return;
+  const controls = Reveal.getCurrentSlide().querySelectorAll(`.tc-explorer :is(${CONTROLS}, button):enabled`);
+  const first = [...controls].find((control) => control.tabIndex >= 0 && control.checkVisibility());
+  if (!first) return;
+  event.preventDefault();
+  first.focus();
+}
+
 // The other language may cut a cell into fewer slides. Then the nearest of that cell is shown.
 function findNearestSlide() {
   const [, cell, number] = /^#\/(.+)-(\d+)$/.exec(location.hash) ?? [];
@@ -70,11 +80,12 @@ await Reveal.initialize({
   plugins: [RevealNotes],
 });
 fitExplorers(deck);
+addEventListener("keydown", tabToTheControls);
 
 for (const [selector, label] of Object.entries(JSON.parse(document.getElementById("deck-words").textContent))) {
-  deck.querySelector(selector).ariaLabel = label;
+  deck.querySelector(selector)?.setAttribute("aria-label", label); // the speaker's preview lacks some
 }
-deck.querySelector(".resume-button").textContent = deck.querySelector(".resume-button").ariaLabel;
+for (const button of deck.querySelectorAll(".resume-button")) button.textContent = button.ariaLabel;
 carryThePlace();
 Reveal.on("slidechanged", carryThePlace);
 document.querySelector(".bar").hidden = Reveal.isSpeakerNotes();

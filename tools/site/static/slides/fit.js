@@ -27,6 +27,9 @@ export function fitExplorers(deck) {
   const watch = () => {
     for (const board of deck.querySelectorAll(".tc-board:not([style*='--scale'])")) {
       board.style.setProperty("--scale", LARGEST_CHARTS);
+      for (const use of ["pointerdown", "wheel", "focusin"]) {
+        board.parentElement.addEventListener(use, () => (board.dataset.used = true), { passive: true });
+      }
       for (const part of board.querySelectorAll(".tc-messages, .tc-charts")) resized.observe(part);
     }
   };
@@ -42,4 +45,13 @@ function shrinkToFit(board) {
   const smallest = board.closest(".whole-model") ? SMALLEST_MODEL : SMALLEST_CHARTS;
   const fitting = room / board.scrollHeight;
   if (fitting < scale) board.style.setProperty("--scale", Math.max(smallest, scale - 0.15, fitting - 0.005));
+  if (!board.dataset.used) showTheOpenStep(board);
+}
+
+// Until the speaker takes over, the whole model is scrolled to the step that its chapter opens.
+function showTheOpenStep(board) {
+  const step = board.querySelector(".tc-working[data-step]") ?? board.querySelector(".tc-inside-heading");
+  if (!step) return;
+  const { top, height } = board.getBoundingClientRect();
+  board.scrollTop += ((step.getBoundingClientRect().top - top) * board.offsetHeight) / height;
 }
