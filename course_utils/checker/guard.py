@@ -25,6 +25,7 @@ from course_utils.language import say
 
 MAX_LINES = 1_000_000  # in one case. Lines are counted so that a slow laptop gets the same verdict
 MAX_SECONDS = 20.0  # for one case, which is reached first only if every line is slow
+MAX_SECONDS_OF_A_LINE = 1.0  # that count. One line may wait long for an import or a busy machine
 MAX_PRINTED = 800  # characters that are kept
 
 _NOT_THE_LEARNERS = (
@@ -92,7 +93,8 @@ class _LineCounter:
 
     def __init__(self, lines: int) -> None:
         self.lines = lines
-        self.deadline = time.monotonic() + MAX_SECONDS
+        self.seconds = MAX_SECONDS
+        self.line_started = time.monotonic()
         self.active = True
 
     def on_call(self, frame: FrameType, event: str, _: Any) -> Any:
@@ -104,7 +106,10 @@ class _LineCounter:
     def on_line(self, frame: FrameType, event: str, _: Any) -> Any:
         if event in ("line", "opcode") and self.active:
             self.lines -= 1
-            if self.lines < 0 or time.monotonic() > self.deadline:
+            now = time.monotonic()
+            self.seconds -= min(now - self.line_started, MAX_SECONDS_OF_A_LINE)
+            self.line_started = now
+            if self.lines < 0 or self.seconds < 0:
                 raise self._error()
         return self.on_line
 
@@ -135,7 +140,6 @@ _counters: list[_LineCounter] = []  # a case may import another part, which is t
 
 @contextmanager
 def _line_limit(lines: int) -> Iterator[None]:
-    started = time.monotonic()
     earlier_tracer = sys.gettrace()
     is_debugging = earlier_tracer is not None and not _counters
     counter = _LineCounter(lines)
@@ -149,8 +153,6 @@ def _line_limit(lines: int) -> Iterator[None]:
         sys.settrace(earlier_tracer)
         if not is_debugging:
             _counters.pop()
-        for outer in _counters:
-            outer.deadline += time.monotonic() - started
 
 
 def _no_input(*_: object) -> str:
