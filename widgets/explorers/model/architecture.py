@@ -67,7 +67,7 @@ def _facts(family: Family, config: Any) -> list[str]:
         sight, norm = say("no token sees a later one"), say("LayerNorm before each branch")
     if family != "llama":
         return [heads, sight, say("learned positions"), norm, "GELU"]
-    heads = say("{heads} heads share {keys} keys", heads=config.n_heads, keys=config.n_kv_heads)
+    heads = say("{heads} heads share {n} key heads", heads=config.n_heads, n=config.n_kv_heads)
     return [heads, sight, say("rotary positions"), say("RMSNorm before each branch"), "SwiGLU"]
 
 
