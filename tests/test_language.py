@@ -132,7 +132,7 @@ def test_a_third_language_needs_only_its_words(tmp_path, monkeypatch):
     catalogues = tmp_path / "locale/fr/LC_MESSAGES"
     catalogues.mkdir(parents=True)
     (catalogues / "messages.po").write_text('msgid "Part"\nmsgstr "Partie"\n')
-    for domain in ("starters", "figures"):
+    for domain in ("starters", "figures", "cells"):
         (catalogues / f"{domain}.po").touch()
     source = tmp_path / "source"
     (source / "fr").mkdir(parents=True)
