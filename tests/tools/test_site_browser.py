@@ -59,7 +59,8 @@ def test_a_page_is_small_fits_a_phone_and_answers_the_keyboard(visit, edition, a
     assert 10_000 < sum(sizes) < 1e6
 
     page.evaluate("for (const each of document.querySelectorAll('details')) each.open = true")
-    assert page.locator(".explorer").count() > 0
+    is_review = address.endswith("_review.html")
+    assert (page.locator(".explorer").count() == 0) == is_review
     for explorer in map(live, page.locator(".explorer").all()):
         expect(explorer.locator("img")).to_be_hidden()
         controls = explorer.locator(

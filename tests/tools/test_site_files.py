@@ -79,13 +79,17 @@ def test_no_page_tells_another_site_its_address_and_each_leads_to_the_model(page
         assert 'model.html"' in header[0], page
 
 
-@pytest.mark.parametrize("edition", ["", "ko/"])
-def test_no_output_is_a_verdict_and_the_rest_of_it_stays(edition):
+@pytest.mark.parametrize(
+    "edition, after_a_verdict",
+    [("", "The largest difference from PyTorch"), ("ko/", "PyTorch와의 가장 큰 차이")],
+)
+def test_no_output_is_a_verdict_and_the_rest_of_it_stays(edition, after_a_verdict):
     text = "".join((SITE / edition / address).read_text("utf-8") for address in CHAPTERS)
     outputs = "\n".join(re.findall(r'(?s)<pre class="output".*?</pre>', text))
     assert not re.findall("not attempted|not started|stands in for|has not passed", outputs)
-    assert "The largest difference from PyTorch" in outputs  # printed after such a line
-    assert "not attempted.</b>" not in text
+    assert not re.findall("시작 전|모범 답안", outputs)
+    assert after_a_verdict in outputs
+    assert "not attempted.</b>" not in text and "시작 전.</b>" not in text
 
 
 @pytest.mark.parametrize("address", CHAPTERS)
