@@ -82,7 +82,7 @@ def test_a_chapter_of_version_2_still_runs(number, tmp_path, tmp_path_factory):
     """With that release's finished package as the learner's own."""
     released = checkout_of(VERSION_2, tmp_path_factory)
     run_with(released, DELIVER, tmp_path)
-    solutions = released / "course_utils/solutions"
+    solutions = released / "course_utils/projects/solutions"
     shutil.copytree(solutions, tmp_path / "my_transformer", dirs_exist_ok=True)
     [path] = tmp_path.glob(f"{number}_*.ipynb")
     notebook = nbformat.read(path, 4)
