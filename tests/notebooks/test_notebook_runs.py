@@ -50,11 +50,11 @@ def test_with_solutions_put_in_no_datasets_and_only_the_lessons_checkpoints(
     monkeypatch.setenv("COURSE_DATA_DIR", str(tmp_path))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     notebook, names = chapter(lesson.number), []
-    for stub, folded in zip(notebook.cells, notebook.cells[1:]):
+    folded = {cell.metadata.get("course", {}).get("solution"): cell for cell in notebook.cells}
+    for stub in notebook.cells:
         if name := stub.metadata.get("course", {}).get("exercise"):
-            stub.source = (
-                re.search(r"```python\n(.*)```", folded.source, re.S)[1] + f"\ncheck({name})"
-            )
+            solution = re.search(r"```python\n(.*)```", folded[name].source, re.S)[1]
+            stub.source = f"{solution}\ncheck({name})"
             names.append(name)
     folder = tmp_path / "finished"
     update_workspace(folder, NOTEBOOKS)
