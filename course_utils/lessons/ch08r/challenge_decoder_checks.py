@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from course_utils.checker import Case, Finding, Step, call, is_finite, require, require_repeatable
 from course_utils.language import say
+from course_utils.lessons.any_model import SEQUENCE_LAYERS, disturbed, require_a_model
 from course_utils.solutions.training import AdamW
 
 VOCAB_SIZE, LENGTH = 8, 6
@@ -25,20 +26,8 @@ NO_ORDER = say("The order of the earlier tokens has no effect. The model needs t
 
 def new_model(part: Any, vocab_size: int = VOCAB_SIZE, max_length: int = LENGTH) -> nn.Module:
     model = call(part.make_model, vocab_size, max_length)
-    require(isinstance(model, nn.Module), say("It should return the model."))
-    require(
-        any(parameter.requires_grad for parameter in model.parameters()),
-        say("The model has no parameters that can learn."),
-    )
+    require_a_model(model)
     return model
-
-
-def disturbed(model: nn.Module) -> nn.Module:
-    """A layer may start at zero, and would then hide what it does once it has learned."""
-    with torch.no_grad():
-        for parameter in model.parameters():
-            parameter.add_(0.1 * torch.randn_like(parameter))
-    return model.eval()
 
 
 def random_ids(batch: int) -> Tensor:
@@ -134,11 +123,7 @@ MAKE_MODEL = Step(
         Case(say("random rows, changed in one way at a time"), behaves_well),
         Case(say("training it to name the previous token"), learns),
     ],
-    by_hand=[
-        "scaled_dot_product_attention",
-        "multi_head_attention_forward",
-        *("rnn_tanh", "rnn_relu", "lstm", "gru"),
-    ],
+    by_hand=SEQUENCE_LAYERS,
     mistakes={
         NOT_FINITE: {"everything.tril()": "everything.tril(-1)"},
         OTHER_ROWS: {"self.mlp(x)": "self.mlp(x - x.mean(dim=0))"},

@@ -10,6 +10,7 @@ from torch.overrides import TorchFunctionMode
 
 from course_utils.checker import Case, Finding, Step, call, is_finite, require, same
 from course_utils.language import say
+from course_utils.lessons.any_model import SEQUENCE_LAYERS, disturbed, require_a_model
 from course_utils.solutions.training import AdamW
 
 VOCAB_SIZE, LENGTH = 8, 64
@@ -39,21 +40,8 @@ WRONG_PIECE = say(
 
 def new_model(part: Any, vocab_size: int = VOCAB_SIZE, max_length: int = LENGTH) -> nn.Module:
     model = call(part.make_gpt, vocab_size, max_length)
-    require(isinstance(model, nn.Module), say("It should return the model."))
-    require(
-        any(parameter.requires_grad for parameter in model.parameters()),
-        say("The model has no parameters that can learn."),
-    )
+    require_a_model(model)
     return model
-
-
-def disturbed_model(part: Any) -> nn.Module:
-    """A layer may start at zero, and would then hide what it does once it has learned."""
-    model = new_model(part)
-    with torch.no_grad():
-        for parameter in model.parameters():
-            parameter.add_(0.1 * torch.randn_like(parameter))
-    return model.eval()
 
 
 def read(
@@ -205,13 +193,13 @@ def require_a_useful_cache(model: nn.Module) -> None:
 
 @torch.no_grad()
 def reads_whole_texts(part: Any) -> None:
-    require_a_language_model(disturbed_model(part))
+    require_a_language_model(disturbed(new_model(part)))
 
 
 @torch.no_grad()
 def reads_pieces(part: Any) -> None:
     reads_whole_texts(part)  # if it does not, that is the thing to say
-    model = disturbed_model(part)
+    model = disturbed(new_model(part))
     require_a_right_cache(model)
     require_a_useful_cache(model)
 
@@ -261,11 +249,7 @@ MAKE_GPT = Step(
         Case(say("the same texts, in one pass and in pieces"), reads_pieces),
         Case(say("training it to repeat five tokens"), learns),
     ],
-    by_hand=[
-        "scaled_dot_product_attention",
-        "multi_head_attention_forward",
-        *("rnn_tanh", "rnn_relu", "lstm", "gru"),
-    ],
+    by_hand=SEQUENCE_LAYERS,
     mistakes={
         LOOKS_AHEAD: {"scores.masked_fill(~mask, -torch.inf)": "scores"},
         HAS_NO_ORDER: {
