@@ -23,6 +23,7 @@ os.environ["COURSE_DATA_OFFLINE"] = "1"
 # The stored outputs are from the CPU and in English, and no test may find your own working folder.
 for variable in ("COURSE_DEVICE", "COURSE_LANGUAGE", "COURSE_FOLDER"):
     os.environ.pop(variable, None)
+os.environ["CUDA_VISIBLE_DEVICES"] = ""  # chapters 21 and 22 would take a GPU by themselves
 if os.environ.get("COURSE_DATA_DIR"):  # the notebooks run in another folder
     os.environ["COURSE_DATA_DIR"] = os.path.abspath(
         os.path.expanduser(os.environ["COURSE_DATA_DIR"])

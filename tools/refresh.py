@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -88,6 +89,7 @@ def main() -> None:
     paths = {lesson.number: NOTEBOOKS / lesson.notebook for lesson in lessons()}
     if unknown := set(chosen) - set(paths):
         parser.error(f"no chapter {', '.join(unknown)}. Choose from {', '.join(paths)}")
+    os.environ["COURSE_DEVICE"] = "cpu"  # also on a machine with a GPU
     if options.language == ENGLISH:
         write_files()
         starters.main()

@@ -8,7 +8,7 @@ import torch
 from course_utils.checker import fill
 from course_utils.checker.catalogue import PARTS, find_part
 from course_utils.checker.moving import FOLLOW, REGISTER
-from course_utils.checker.simulated_gpu import simulated_gpu
+from course_utils.checker.simulated_gpu import machine_with, simulated_gpu
 from course_utils.checker.sources import DEVICE_CODE, as_taught, final_version
 from course_utils.lessons.ch21.devices_checks import MODEL_MOVED, NOT_FOLLOWING
 from course_utils.projects import check_part, load_part, solution_source
@@ -97,7 +97,8 @@ def test_code_that_suits_only_one_device_is_refused(new, words, tmp_path, monkey
         "from .norm": "from .devices import choose_device\nfrom .norm",
     }
     write(tmp_path, devices=DEVICES, gpt=edited(GPT, edits))
-    verdict = check_part("devices", tmp_path, step="gpt")
+    with machine_with():  # no real GPU, also on a Mac
+        verdict = check_part("devices", tmp_path, step="gpt")
     assert words in verdict.message and not verdict
 
 
