@@ -81,16 +81,6 @@ def _chapter(text: str) -> str:
     return number
 
 
-def _last_chapter(text: str) -> str:
-    number = _chapter(text)
-    first = next(lesson.number for lesson in lessons() if lesson.parts and not lesson.optional)
-    if number < first:
-        raise argparse.ArgumentTypeError(
-            say("No step is due before chapter {chapter}.", chapter=first)
-        )
-    return number
-
-
 def _port(text: str) -> int:
     refusal = argparse.ArgumentTypeError(
         say(
@@ -181,7 +171,7 @@ def _add_progress(commands: argparse._SubParsersAction) -> None:
     )
     parser.add_argument(
         "--through",
-        type=_last_chapter,
+        type=_chapter,
         metavar="CHAPTER",
         help=say("mark only the steps up to the end of this chapter, such as 07b"),
     )

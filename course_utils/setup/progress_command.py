@@ -33,7 +33,7 @@ def progress(
     from course_utils.setup.zip_files import Unpacker
 
     if not steps_through(through, start).keys() & required_parts():
-        print(say("The chapters from --from to --through have no step to mark."), file=sys.stderr)
+        print(say("The chapters that you have chosen have no step to mark."), file=sys.stderr)
         return 2
     print(
         say("Running the code in each folder, for up to {seconds:g} seconds.", seconds=seconds),

@@ -97,7 +97,7 @@ WRONG = [
         {"causal_mask(target.shape[1])": "causal_mask(256)[: target.shape[1], : target.shape[1]]"},
         "a buffer of a fixed size",
     ),
-    # The id 0 is taken for padding.
+    # The id 0 is treated as padding.
     ("training", "pad", PAD_AND_REPLACE_ZEROS, "the id 0 is a real token"),
     (
         "positions",

@@ -87,12 +87,12 @@ WRONG = {
     "a mask from the ids": (
         "bert Bert",
         {"padding_mask(keep)": "(ids > 0)[:, None]"},
-        "The id 0 is taken for padding",
+        "The id 0 is treated as padding",
     ),
     "a mask from keep and the ids": (
         "bert Bert",
         {"padding_mask(keep)": "padding_mask(keep & (ids != 0))"},
-        "The id 0 is taken for padding",
+        "The id 0 is treated as padding",
     ),
     "512 positions": (
         "bert BertEmbeddings",

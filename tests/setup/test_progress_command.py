@@ -134,7 +134,7 @@ def test_through_a_chapter_only_the_steps_so_far_are_due_and_run(tmp_path, capsy
 
 
 @pytest.mark.parametrize(
-    "chapter, words", [("99", "The chapters are: 00, 01, 01b"), ("", "no chapter"), ("1b", "02")]
+    "chapter, words", [("99", "The chapters are: 00, 01, 01b"), ("", "no chapter")]
 )
 def test_a_chapter_with_nothing_to_mark_is_refused(chapter, words, capsys):
     with pytest.raises(SystemExit, match="2"):
@@ -150,7 +150,9 @@ def test_from_a_chapter_an_earlier_weeks_fault_costs_no_mark(tmp_path, capsys):
     assert "attention" not in row and "why" not in row
 
 
-@pytest.mark.parametrize("start, through", [("07", "03"), ("12", "12"), ("03r", "03r")])
+@pytest.mark.parametrize(
+    "start, through", [("07", "03"), ("12", "12"), ("03r", "03r"), ("00", "01b")]
+)
 def test_chapters_with_no_mark_between_them_are_refused(start, through, capsys):
     assert cli.main(["progress", "--from", start, "--through", through]) == 2
     assert "no step to mark" in capsys.readouterr().err

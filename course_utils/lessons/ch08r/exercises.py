@@ -69,12 +69,12 @@ EXERCISES = [
         cases=[(Model(fault),) for fault in (None, "dropout", "norm", "rows", "mask", "positions")],
         mistakes={
             say(
-                "It takes dropout for a norm across the batch. Dropout fails every comparison, so "
-                "first give the same input twice."
+                "It mistakes dropout for a norm across the batch. Dropout fails every comparison, "
+                "so first give the same input twice."
             ): {"differ(alone, again)": "False"},
             say(
-                "It takes a norm across the batch for a missing mask. That norm lets later tokens "
-                "in too, so first put the sentence beside a different one."
+                "It mistakes a norm across the batch for a missing mask. That norm lets later "
+                "tokens in too, so first put the sentence beside a different one."
             ): {"differ(alone, in_first_row)": "False"},
             say(
                 "It takes positions that follow the rows for missing ones. Both lose the order of "

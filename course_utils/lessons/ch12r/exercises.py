@@ -72,15 +72,15 @@ EXERCISES = [
         cases=[with_fault(f) for f in ("healthy", "tokeniser", "isolated", "causal", "positions")],
         mistakes={
             say(
-                "An encoder without positions is taken for a healthy one. Swap two words, and "
+                "An encoder without positions is mistaken for a healthy one. Swap two words, and "
                 "allow for rounding when you compare."
             ): {"torch.allclose(a, b, atol=1e-4)": "torch.equal(a, b)"},
             say(
-                "Isolated tokens are taken for a causal mask. Neither lets [CLS] see a word, but "
-                "under a causal mask a later word sees an earlier one."
+                "Isolated tokens are mistaken for a causal mask. Neither lets [CLS] see a word, "
+                "but under a causal mask a later word sees an earlier one."
             ): {"is_same(states[2], new_start[2])": "False"},
             say(
-                "A faulty tokeniser is taken for isolated tokens. Even an isolated token's own "
+                "A faulty tokeniser is mistaken for isolated tokens. Even an isolated token's own "
                 "state changes when its word does."
             ): {"is_same(states, new_start)": "False"},
         },

@@ -63,11 +63,11 @@ EXERCISES = [
         cases=[with_fault(f) for f in ("healthy", "greedy", "seed", "top-k", "temperature")],
         mistakes={
             say(
-                "A seed that is set at every step is taken for greedy search. One text cannot "
+                "A seed that is set at every step is mistaken for greedy search. One text cannot "
                 "tell them apart, so try many seeds."
             ): {"len(first_tokens) == 1": "len(set(text)) == 1"},
             say(
-                "A low temperature is taken for a healthy sampler. Work out the shares that you "
+                "A low temperature is mistaken for a healthy sampler. Work out the shares that you "
                 "expect from each, and draw enough tokens to tell them apart."
             ): {"0.69": "0.95"},
         },

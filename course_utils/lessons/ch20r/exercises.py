@@ -79,12 +79,12 @@ EXERCISES = [
                 "first try a text in which the weights do not matter."
             ): {"differs([[7, 7]])": "False"},
             say(
-                "It takes wrong pairs for a fault of the cache. First try different tokens in one "
-                "piece."
+                "It mistakes wrong pairs for a fault of the cache. First try different tokens in "
+                "one piece."
             ): {"differs([[7, 8]])": "False"},
             say(
-                "It takes wrong positions for a missing mask. A single new token needs no mask, so "
-                "first try a later piece of one token."
+                "It mistakes wrong positions for a missing mask. A single new token needs no mask, "
+                "so first try a later piece of one token."
             ): {"differs([[7], [8]])": "False"},
             say(
                 "It does not notice that a later piece has no mask. That shows only if the piece "

@@ -58,8 +58,8 @@ EXERCISES = [
                 "gradient, so a token with a negative gradient becomes likelier."
             ): {"-gradient": "gradient"},
             say(
-                "A missing baseline is taken for a healthy loss. Look at a reply with the reward "
-                "0, in a group whose mean reward is above 0."
+                "A missing baseline is mistaken for a healthy loss. Look at a reply with the "
+                "reward 0, in a group whose mean reward is above 0."
             ): {"loser.sum() == 0": "False"},
         },
         solution=my_loss_fault,

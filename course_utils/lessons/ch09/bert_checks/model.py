@@ -103,7 +103,7 @@ EMBEDDINGS = Step(
 
 
 ZERO_IS_PADDING = say(
-    "The id 0 is taken for padding, but it can be a real token. Only `keep` says where the "
+    "The id 0 is treated as padding, but it can be a real token. Only `keep` says where the "
     "padding is."
 )
 

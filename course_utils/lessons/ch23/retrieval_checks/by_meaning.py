@@ -77,7 +77,7 @@ EMBED = Step(
         say("The vectors do not have the length 1. Divide each by its own length."): {
             "pooled / pooled.norm(dim=-1, keepdim=True)": "pooled"
         },
-        say("A token with the id 0 is taken for padding. Make `keep` from the rows' lengths."): {
+        say("A token with the id 0 is treated as padding. Make `keep` from the rows' lengths."): {
             "pad([[1] * len(row) for row in rows], 0)": "pad(rows, 0)"
         },
         say("That is the pooler's vector. Use your `mean_pool`."): {
