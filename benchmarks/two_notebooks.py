@@ -90,7 +90,7 @@ def rows_for(name: str, rounds: int) -> list[list[str]]:
             for title in WAITS:
                 alone[title].append(run_at_once(workers[title][:1]))
             together[OURS].append(run_at_once(workers[OURS]))
-        together[USUAL].append(run_at_once(workers[USUAL]))  # only once: it takes over a minute
+        together[USUAL].append(run_at_once(workers[USUAL]))  # only once: it can be very slow
 
     durations = {
         title: [f"{median(times[title]):.1f} s" for times in (alone, together)] for title in WAITS

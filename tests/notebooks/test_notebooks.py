@@ -82,7 +82,7 @@ def test_a_chapter_has_all_its_parts(path):
     prose = prose_of(path)
     explorers = [cell for cell in code_cells(path) if re.search(r"Explorer\(", cell.source)]
     assert explorers and all("image/png" in json.dumps(cell.outputs) for cell in explorers)
-    assert ".svg)" in prose and "**Predict.**" in prose and "| English | 한국어 |" in prose
+    assert ".svg)" in prose and "**Predict.**" in prose and "| Term | Meaning |" in prose
     assert marked(path, "exercise") == marked(path, "solution")
     if path != PATHS[0]:
         assert len(marked(path, "exercise")) >= 2 and "### Sources" in prose and "## Recap" in prose

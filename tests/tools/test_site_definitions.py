@@ -40,7 +40,6 @@ def test_no_word_with_another_sense_is_marked_and_nothing_in_code_links_or_headi
         "# Softmax\n\nWe mean `softmax`, **softmax**, [softmax](#softmax) and softmax-like heads."
     )
     assert marked(text)[0] == []
-    assert marked("| a | b |\n|---|---|\n| mean | head |")[0] == [("mean", "mean")]
 
 
 @pytest.mark.parametrize("device", [PHONE, LAPTOP], ids=["phone", "laptop"])

@@ -155,7 +155,7 @@ NEW_PROSE = """<!-- cell: title -->
 
 *5분.*
 
-| 영어 | 한국어 |
+| 용어 | 뜻 |
 
 <!-- cell: neighbours -->
 """
@@ -166,7 +166,7 @@ def add_chapter(root, number, group):
     folder.mkdir()
     (folder / "lesson.toml").write_text(NEW_LESSON.format(number=number, group=group), "utf-8")
     cells = [
-        nbformat.v4.new_markdown_cell("# T\n\n*5 minutes.*\n\n| English | 한국어 |", id="title"),
+        nbformat.v4.new_markdown_cell("# T\n\n*5 minutes.*\n\n| Term | Meaning |", id="title"),
         nbformat.v4.new_markdown_cell("", id="neighbours"),
     ]
     notebook = root / "notebooks" / f"{number}_new.ipynb"
@@ -203,7 +203,7 @@ def test_new_chapters_in_a_new_group_need_no_change_of_code(tmp_path):
         "docs/glossary.md": "| **term 99**<br>A word. | **용어**<br>낱말입니다. | [99](../",
         "notebooks/04_layer_norm.ipynb": "[04z Trial (optional) →](04z_new.ipynb)",
         "notebooks/ko/05_encoder_block.md": "[← 04z 시험(선택)](04z_new.ipynb)",
-        "notebooks/ko/99_new.md": "| term 99 | 용어 |\n\n<!-- cell: neighbours ",
+        "notebooks/ko/99_new.md": "| 용어(term 99) | 낱말입니다. |\n\n<!-- cell: neighbours ",
         "notebooks/99_new.ipynb": "[Back to the start](00_start_here.ipynb)",
     }.items():
         assert line in (tmp_path / name).read_text("utf-8"), name

@@ -25,11 +25,10 @@ class Entry:
 
 
 class Definitions:
-    """Of one chapter's page. A term is marked at its first use, and in the chapter's own table."""
+    """Of one chapter's page. A term is marked at its first use."""
 
     def __init__(self, language: str, own: Lesson) -> None:
         self.used: dict[str, Entry] = {}
-        self._own = own
         self._entries: dict[str, Entry] = {}
         for lesson in [*lessons(), own]:  # if two terms share a Korean name, the page's own wins
             for english, term in lesson.terms.items():
@@ -55,13 +54,6 @@ class Definitions:
                 if pieces:
                     rest = escape(child.content[end:], quote=False)
                     child.type, child.content = "html_inline", "".join([*pieces, rest])
-
-    def mark_in_table(self, inline: Token) -> None:
-        """If the cell is just one of this lesson's terms."""
-        entry = self._entries.get(inline.content.lower())
-        if entry is not None and entry.lesson is self._own:
-            button = self._button(entry, inline.content)
-            inline.children = [Token("html_inline", "", 0, content=button)]
 
     def _button(self, entry: Entry, text: str) -> str:
         self.used[entry.id] = entry

@@ -74,8 +74,6 @@ class Markup:
                     child.attrs["href"] = self._link(child.attrs["href"])
             if self._definitions is not None and before.type == "paragraph_open":
                 self._definitions.mark_in_prose(token)
-            if self._definitions is not None and before.type == "td_open":
-                self._definitions.mark_in_table(token)
         return str(self._parser.renderer.render(tokens, self._parser.options, {}))
 
     def render_line(self, markdown: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from course_utils.data.downloads import SOURCES
-from course_utils.language import current_language, say
+from course_utils.language import ENGLISH, current_language, say
 from course_utils.models.catalogue import CHECKPOINTS
 from course_utils.syllabus import Lesson, lessons, names
 from tools.colab.addresses import readme_route
@@ -71,8 +71,13 @@ def glossary() -> str:
 
 
 def terms(lesson: Lesson) -> str:
-    rows = [[name, term.korean] for name, term in lesson.terms.items()]
-    return _table(say("| English | 한국어 |"), rows)
+    """A translated term is followed by the English one, which papers and code use."""
+    language = current_language()
+    rows = [
+        [name if language == ENGLISH else f"{term.korean}({name})", term.definition[language]]
+        for name, term in lesson.terms.items()
+    ]
+    return _table(say("| Term | Meaning |"), rows)
 
 
 def downloads() -> str:
