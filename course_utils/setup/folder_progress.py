@@ -16,6 +16,7 @@ from typing import Any
 from course_utils.language import say
 from course_utils.projects import PartState
 from course_utils.projects.checking import steps_through
+from course_utils.projects.judge import MISSING
 from course_utils.setup.submissions import Submission
 from course_utils.syllabus import required_parts
 
@@ -104,7 +105,16 @@ def progress_of(submission: Submission, marking: Marking) -> Progress:
             part = waiting.pop(0)
             progress.stopped_in.append(part)
             progress.problem = progress.problem or _why_it_ended(part, exit_code, records, marking)
+    if marking.explains:
+        _explain_missing_files(progress)
     return progress
+
+
+def _explain_missing_files(progress: Progress) -> None:
+    for part, steps in progress.due.items():
+        if part in progress.states and progress.states[part].status == MISSING:
+            for step in steps:
+                progress.verdicts[part, step] = say("Your folder has no file {name}.py", name=part)
 
 
 def _why_it_ended(

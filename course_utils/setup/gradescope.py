@@ -9,7 +9,7 @@ from course_utils.checker.catalogue import find_part
 from course_utils.files.writing import replacing
 from course_utils.language import say
 from course_utils.projects.checking import status_in_words
-from course_utils.projects.judge import MISSING, PASSED
+from course_utils.projects.judge import PASSED
 from course_utils.setup.folder_progress import Progress
 from course_utils.setup.submissions import Submission
 
@@ -39,8 +39,6 @@ def _test(progress: Progress, part: str, step: str) -> dict[str, Any]:
     passed = state is not None and state.steps[step] == PASSED
     if state is None:
         output = say("not checked")
-    elif state.status == MISSING:
-        output = say("Your folder has no file {name}.py", name=part)
     else:
         output = progress.verdicts.get((part, step)) or status_in_words(state.steps[step])
     chapter = find_part(part).step(step).chapter

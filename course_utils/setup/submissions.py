@@ -44,13 +44,14 @@ def _search(
     place: Path, name: Path, unpacker: Unpacker, depth: int, is_top: bool
 ) -> list[Submission]:
     """The top is the first level that has several entries. In a class, those are the learners."""
-    # 1. Is it one learner's package?
+    # 1. Is it certainly one learner's?
     try:
         if _is_zip(place):
             place = unpacker.unpack(place)
         if not place.is_dir():
             return []
-        if package := _package_in(place):
+        package = _package_in(place)
+        if package and (depth == 0 or _is_one_learners(place)):
             return [Submission(name, package)]
         entries = [entry for entry in sorted(place.iterdir()) if _may_be_work(entry)]
     except RefusedZip as refusal:
@@ -61,17 +62,24 @@ def _search(
         return []
 
     # 2. Is it only wrapped around something else?
-    if len(entries) == 1:
+    if len(entries) == 1 and not package:
         inner_name = name / entries[0].name if is_top else name
         return _search(entries[0], inner_name, unpacker, depth - 1, is_top)
 
-    # 3. Among several learners, one who handed in the wrong thing keeps a row.
+    # 3. Loose files of parts are one package, which must not hide the folders and zips beside it.
+    everyone = []
+    if _has_a_part(place):
+        everyone.append(Submission(name, place))
+        entries = [entry for entry in entries if entry.suffix != ".py"]
     found = {
         entry: _search(entry, name / entry.name, unpacker, depth - 1, is_top=False)
         for entry in entries
     }
-    n_with_work = sum(1 for submissions in found.values() if submissions)
-    everyone = []
+    n_with_work = len(everyone) + sum(1 for submissions in found.values() if submissions)
+    if package and n_with_work == 1:
+        return [Submission(name, package)]
+
+    # 4. Among several learners, one who handed in the wrong thing keeps a row.
     for entry, submissions in found.items():
         is_a_learner = n_with_work > 1 or (is_top and (entry.is_dir() or _is_zip(entry)))
         everyone += submissions or ([_empty(name / entry.name)] if is_a_learner else [])
@@ -80,10 +88,17 @@ def _search(
 
 def _package_in(folder: Path) -> Path | None:
     """`folder` is a working folder, or the package itself under any name."""
-    for candidate in (folder / STARTERS, folder):
-        if any((candidate / f"{part}.py").is_file() for part in PARTS):
-            return candidate
-    return None
+    return next(filter(_has_a_part, (folder / STARTERS, folder)), None)
+
+
+def _has_a_part(folder: Path) -> bool:
+    return any((folder / f"{part}.py").is_file() for part in PARTS)
+
+
+def _is_one_learners(folder: Path) -> bool:
+    """A package under its own name, or a working folder. Anything else in it is no submission."""
+    is_a_working_folder = (folder / STARTERS).is_dir() and (folder / "figures").is_dir()
+    return folder.name == STARTERS or is_a_working_folder
 
 
 def _may_be_work(entry: Path) -> bool:
@@ -96,7 +111,10 @@ def _is_zip(path: Path) -> bool:
 
 
 def _empty(name: Path) -> Submission:
-    problem = say("It has no my_transformer folder with a part in it, and no zip of one.")
+    problem = say(
+        "It has no my_transformer folder with a part in it, and no zip of one. Hand in that folder "
+        "as a .zip file, and keep the names of its files, such as attention.py."
+    )
     return Submission(name, problem=problem)
 
 

@@ -25,7 +25,8 @@ class RefusedZip(Exception):
 
 def is_clutter(name: str) -> bool:
     """Whether a file or folder of this name is one that programs leave beside a learner's work."""
-    return name.startswith(".") or name in ("__MACOSX", "__pycache__", "site-packages")
+    made_by_programs = ("__MACOSX", "__pycache__", "site-packages", "earlier-versions")
+    return name.startswith(".") or name in made_by_programs
 
 
 class Unpacker:

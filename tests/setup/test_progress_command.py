@@ -158,6 +158,13 @@ def test_chapters_with_no_mark_between_them_are_refused(start, through, capsys):
     assert "no step to mark" in capsys.readouterr().err
 
 
+def test_why_names_a_file_that_was_renamed(tmp_path, capsys):
+    write(tmp_path / "kim", **{"attention (1)": ATTENTION, "multi_head": ""})
+    assert cli.main(["progress", str(tmp_path / "kim"), "--through", "02", "--why", "--csv"]) == 0
+    [row] = rows_of(capsys.readouterr().out)
+    assert row["why"].endswith("Your folder has no file attention.py")
+
+
 def test_why_gives_each_reason_once_and_as_plain_text(tmp_path, capsys):
     write(tmp_path / "kim", attention="raise ValueError('\\x1b[2J wrong')")
     write(tmp_path / "lee", attention=first_version("attention"))

@@ -13,7 +13,10 @@ from course_utils.setup.submissions import own_submission, submissions_in
 from course_utils.setup.zip_files import Unpacker
 
 WINDOWS, UNIX = 0, 3
-NO_PACKAGE = "It has no my_transformer folder with a part in it, and no zip of one."
+NO_PACKAGE = (
+    "It has no my_transformer folder with a part in it, and no zip of one. Hand in that folder "
+    "as a .zip file, and keep the names of its files, such as attention.py."
+)
 
 
 class OlderName(zipfile.ZipInfo):
@@ -104,6 +107,7 @@ def test_one_learners_working_folder_is_one_row(found_in):
     files = {
         "my_transformer/attention.py": "now",
         "earlier-versions/attention.py": "before",
+        "my_transformer.zip": zipped({"my_transformer/attention.py": "last week"}),
         "01_attention.ipynb": "",
         "figures/a.svg": "",
     }
@@ -119,6 +123,35 @@ def test_the_second_of_two_learners_keeps_a_row_without_a_package(found_in):
 def test_two_packages_of_one_learner_are_both_shown(found_in):
     files = {"kim/old/attention.py": "old", "kim/new/attention.py": "new", "lee/attention.py": "b"}
     assert found_in(zipped(files)) == {"kim/new": "new", "kim/old": "old", "lee": "b"}
+
+
+@pytest.mark.parametrize(
+    "path, row",
+    [("attention.py", "class.zip"), ("my_transformer/attention.py", "my_transformer")],
+    ids=["loose files", "a folder with no owner"],
+)
+def test_one_package_never_hides_the_class_beside_it(found_in, path, row):
+    files = {
+        path: "unknown",
+        path.replace("attention", "__init__"): "",
+        "kim.zip": zipped({"my_transformer/attention.py": "kim"}),
+        "lee/attention.py": "lee",
+        "park.hwp": "",
+    }
+    expected = {row: "unknown", "kim.zip": "kim", "lee": "lee", "park.hwp": NO_PACKAGE}
+    assert found_in(zipped(files)) == expected
+
+
+def test_a_stray_file_never_hides_the_learners_finished_zip(found_in):
+    files = {
+        "kim/attention.py": "stray",
+        "kim/work.zip": zipped({"my_transformer/attention.py": "finished"}),
+        "lee/my_transformer/attention.py": "lee",
+        "lee/my_transformer/layers/attention.py": "in a sub-package",
+        "lee/earlier-versions/attention.py": "before",
+        "lee/report.pdf": "",
+    }
+    assert found_in(zipped(files)) == {"kim": "stray", "kim/work.zip": "finished", "lee": "lee"}
 
 
 def link(name):
