@@ -181,7 +181,7 @@ class Edition:
         (self.site / page.address).write_text(text, "utf-8")
 
     def _write_search_index(self, other_editions: list["Edition"]) -> None:
-        """A chapter is also found by its title in another language."""
+        """A chapter is also found by its title and its terms in another language."""
         address = in_edition(self.language, "search.json")
         entries: list[dict[str, Any]] = []
         for page in [*self.chapters, *self.docs]:

@@ -29,7 +29,8 @@ function patternsOf(query) {
 
 function rank(page, { term, words }) {
   const count = (text, pattern) => text.match(pattern)?.length ?? 0;
-  const everything = [...page.titles, ...page.sections.flatMap(([, ...texts]) => texts)].join("\n\n");
+  const texts = page.sections.flatMap(([, heading, text]) => [heading, text]);
+  const everything = [...page.titles, ...page.terms, ...texts].join("\n\n");
   const hasTerm = count(everything, term) > 0;
   const patterns = hasTerm ? [term] : words;
   const least = (text) => Math.min(...patterns.map((pattern) => count(text, pattern)));
