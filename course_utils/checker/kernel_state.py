@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch._tensor_str import get_printoptions  # torch has no public way to read them
+from torch.utils import _device
 
 SEED = 20170612  # not a number that a learner would choose, so that their reseeding shows
 
@@ -26,6 +27,11 @@ def _set_import_path(folders: list[str]) -> None:
     sys.path[:] = folders
 
 
+def _default_device() -> torch.device | None:
+    """In torch 2.5, `get_default_device` fails once the default has been set to None."""
+    return _device.CURRENT_DEVICE
+
+
 # How to read each setting, and how to write it.
 SETTINGS: list[tuple[Callable[[], Any], Callable[[Any], Any]]] = [
     (os.environ.copy, _set_environment),
@@ -34,6 +40,7 @@ SETTINGS: list[tuple[Callable[[], Any], Callable[[Any], Any]]] = [
     (np.geterr, lambda errors: np.seterr(**errors)),
     (np.get_printoptions, lambda options: np.set_printoptions(**options)),
     (get_printoptions, lambda options: torch.set_printoptions(**options)),
+    (_default_device, torch.set_default_device),
     (torch.get_default_dtype, torch.set_default_dtype),
     (torch.get_num_threads, torch.set_num_threads),
     (torch.get_deterministic_debug_mode, torch.set_deterministic_debug_mode),
@@ -51,8 +58,6 @@ def own_state() -> Iterator[None]:
         # 1. Arrange to put everything back.
         for library in LIBRARIES:
             undo.callback(vars(library).update, vars(library).copy())
-        device = torch.get_default_device()
-        undo.callback(torch.set_default_device, None if device.type == "cpu" else device)
         undo.callback(os.chdir, os.getcwd())
         undo.callback(np.random.set_state, np.random.get_state())
         undo.enter_context(torch.random.fork_rng(devices=[]))
@@ -64,7 +69,7 @@ def own_state() -> Iterator[None]:
         undo.enter_context(torch.enable_grad())
         undo.enter_context(torch.autograd.set_detect_anomaly(False))
         undo.enter_context(torch.autocast("cpu", enabled=False))
-        torch.set_default_device(None)
+        _put_back(_default_device, torch.set_default_device, None)
         torch.set_default_dtype(torch.float32)
         torch.default_generator.manual_seed(SEED)
         random.seed(SEED)
