@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from pathlib import Path, PureWindowsPath
 
+from course_utils.files.writing import EARLIER
 from course_utils.language import say
 
 MB = 1_000_000
@@ -25,7 +26,7 @@ class RefusedZip(Exception):
 
 def is_clutter(name: str) -> bool:
     """Whether a file or folder of this name is one that programs leave beside a learner's work."""
-    made_by_programs = ("__MACOSX", "__pycache__", "site-packages", "earlier-versions")
+    made_by_programs = ("__MACOSX", "__pycache__", "site-packages", EARLIER)
     return name.startswith(".") or name in made_by_programs
 
 
