@@ -44,7 +44,6 @@ def _search(
     place: Path, name: Path, unpacker: Unpacker, depth: int, is_top: bool
 ) -> list[Submission]:
     """The top is the first level that has several entries. In a class, those are the learners."""
-    # 1. Is it certainly one learner's?
     try:
         if _is_zip(place):
             place = unpacker.unpack(place)
@@ -61,29 +60,40 @@ def _search(
     if depth == 0:
         return []
 
-    # 2. Is it only wrapped around something else?
-    if len(entries) == 1 and not package:
+    if len(entries) == 1 and not package:  # it is only wrapped around something else
         inner_name = name / entries[0].name if is_top else name
         return _search(entries[0], inner_name, unpacker, depth - 1, is_top)
 
-    # 3. Loose files of parts are one package, which must not hide the folders and zips beside it.
-    everyone = []
-    if _has_a_part(place):
-        everyone.append(Submission(name, place))
-        entries = [entry for entry in entries if entry.suffix != ".py"]
     found = {
         entry: _search(entry, name / entry.name, unpacker, depth - 1, is_top=False)
         for entry in entries
     }
-    n_with_work = len(everyone) + sum(1 for submissions in found.values() if submissions)
+    return _rows_of(place, name, found, is_top)
+
+
+def _rows_of(
+    folder: Path, name: Path, found: dict[Path, list[Submission]], is_top: bool
+) -> list[Submission]:
+    """`found` has the submissions inside each entry of the folder."""
+    rows = []
+    if _has_a_part(folder):  # loose files are one package, which must not hide those beside it
+        rows.append(Submission(name, folder))
+        found = {entry: inside for entry, inside in found.items() if entry.suffix != ".py"}
+
+    n_with_work = len(rows) + sum(1 for inside in found.values() if inside)
+    if n_with_work == 0:
+        return []
+    package = _package_in(folder)
     if package and n_with_work == 1:
         return [Submission(name, package)]
 
-    # 4. Among several learners, one who handed in the wrong thing keeps a row.
-    for entry, submissions in found.items():
+    for entry, inside in found.items():
         is_a_learner = n_with_work > 1 or (is_top and (entry.is_dir() or _is_zip(entry)))
-        everyone += submissions or ([_empty(name / entry.name)] if is_a_learner else [])
-    return everyone if n_with_work else []
+        if inside:
+            rows += inside
+        elif is_a_learner:  # one who handed in the wrong thing keeps a row
+            rows.append(_empty(name / entry.name))
+    return rows
 
 
 def _package_in(folder: Path) -> Path | None:
