@@ -309,6 +309,7 @@ def test_the_verdict_shows_what_one_case_printed(factor, status, capsys):
 
 def test_in_a_notebook_a_leftover_raise_is_seen_and_endless_displays_are_cut():
     sources = [
+        "from course_utils.checker import guard\nguard.MAX_SECONDS = 2\n"
         "from course_utils.exercises import check",
         "def my_dot(a, b):\n    raise NotImplementedError\n    return a @ b\ncheck(my_dot)",
         "def helper():\n    while True:\n        display(1)",

@@ -46,11 +46,17 @@ def small():
 
 
 @pytest.mark.parametrize("beams, penalty, ngram", [(1, 1.0, 0), (4, 1.0, 0), (3, 0.0, 2)])
-def test_the_same_tokens_as_transformers_on_20_prompts(gpt2, oracle, beams, penalty, ngram):
+@pytest.mark.parametrize(
+    "prompts",
+    [
+        pytest.param(PROMPTS[::4], id="five"),
+        pytest.param(PROMPTS, id="twenty", marks=pytest.mark.thorough),
+    ],
+)
+def test_the_same_tokens_as_transformers(gpt2, oracle, prompts, beams, penalty, ngram):
     model, tokenizer = gpt2
     settings = {"num_beams": beams, "length_penalty": penalty, "no_repeat_ngram_size": ngram}
-    assert len(PROMPTS) == 20
-    for prompt in PROMPTS:
+    for prompt in prompts:
         ids = tokenizer.ids(prompt)
         ours = generate(model, ids, 12, beams, length_penalty=penalty, no_repeat_ngram=ngram)
         theirs = oracle.generate(ids, max_new_tokens=12, pad_token_id=model.end_id, **settings)
