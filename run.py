@@ -21,7 +21,9 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 PINS = VENV / "constraints.txt"  # constraints.txt, with a torch that exists for this machine
 # Two processes with one thread each get more from two cores than one process with two threads.
-PYTEST = ["-m", "pytest", "-n", "2", "--dist=loadfile", "--nbval", "--suite=ordinary"]
+# On Windows, pytest-xdist can start them only from a folder whose path is ASCII.
+WORKERS = "0" if os.name == "nt" and not str(ROOT).isascii() else "2"
+PYTEST = ["-m", "pytest", "-n", WORKERS, "--dist=loadfile", "--nbval", "--suite=ordinary"]
 
 
 def install(extra: str = "") -> None:

@@ -24,7 +24,7 @@ class OlderName(zipfile.ZipInfo):
 
     def _encodeFilenameFlags(self):
         encoding = "cp949" if self.create_system == WINDOWS else "utf-8"
-        return self.filename.encode(encoding), self.flag_bits
+        return self.filename.encode(encoding), self.flag_bits & ~zip_files.HAS_UTF_8_NAME
 
 
 def zipped(files, system=None):
